@@ -1,5 +1,7 @@
 package io.forelog;
 
+import java.time.Duration;
+
 import io.forelog.pool.Workers;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -9,6 +11,17 @@ final class ManualWorkers implements Workers {
     private final Deque<Runnable> ready = new ArrayDeque<>();
     private final Deque<Runnable> timed = new ArrayDeque<>();
     private boolean closed;
+    private volatile long nanos;
+
+    @Override
+    public long nanoTime() {
+        return nanos;
+    }
+
+    /** Moves the time on, without running what is scheduled. */
+    void pass(Duration time) {
+        nanos = nanos + time.toNanos();
+    }
 
     @Override
     public void execute(Runnable task) {
@@ -34,6 +47,7 @@ final class ManualWorkers implements Workers {
     void idle() {
         for (int round = 0; round < 4; round++) {
             runReady();
+            pass(Duration.ofSeconds(5));
             ready.addAll(timed);
             timed.clear();
         }

@@ -11,6 +11,11 @@ public interface Workers extends AutoCloseable {
     /** Runs the task after a delay, unless this is closed first. It must not block. */
     void schedule(Runnable task, long delayMillis);
 
+    /** The time by which delays pass, as {@link System#nanoTime} has it. */
+    default long nanoTime() {
+        return System.nanoTime();
+    }
+
     /** Drops scheduled tasks. Tasks that are handed in afterwards are ignored. */
     @Override
     void close();

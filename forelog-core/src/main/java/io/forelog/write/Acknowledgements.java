@@ -9,77 +9,46 @@ import io.forelog.state.LifeCycle;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Completes the futures of asynchronous appends: one at a time, in order, and on a thread that does no flushing, so
  * that a slow callback delays other callbacks and nothing else.
+ *
+ * <p>A callback may wait for a later future, which only its own thread would complete. If it waits in a {@link
+ * Promise}, that thread goes on completing from within the wait. Any other wait, as for {@code allOf}, cannot be seen
+ * into: when a callback has been blocked for a while, another thread completes what it may be waiting for.
  */
 final class Acknowledgements {
     /** Callers wait when this many futures are incomplete. */
     private static final int MOST_PENDING = 1 << 16;
 
-    private static final int MOST_NESTING = 16;
-    private static final long STUCK_NANOS = TimeUnit.SECONDS.toNanos(1);
+    /** Callbacks that wait run each other on one stack. Past this depth, order gives way to that. */
+    private static final int ORDERED_NESTING = 16;
+
+    private static final int MOST_NESTING = 128;
+    private static final int MOST_THREADS = 16;
     private static final long POLL_NANOS = 200_000;
+    private static final long LOOK_MILLIS = 250;
+    private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(LOOK_MILLIS);
+    private static final long CLOSING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long DEADLOCK_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-    /** The futures of one flush. */
-    static final class Group {
-        private @Nullable Pending<Long> first;
-        private @Nullable Pending<Long> last;
-        private @Nullable Throwable failure;
+    /** A thread that is completing futures. */
+    private static final class Completer {
+        final Thread thread = Thread.currentThread();
 
-        void add(Pending<Long> future, long sequence) {
-            future.sequence = sequence;
-            future.group = this;
-            if (last == null) {
-                first = future;
-            } else {
-                last.next = future;
-            }
-            last = future;
-        }
-    }
+        /** The appends that its present callback has made. Guarded by the monitor. */
+        final Deque<Promise<Long>> own = new ArrayDeque<>();
 
-    /** A future that a callback can wait for, although completing it is the job of that callback's own thread. */
-    final class Pending<T> extends CompletableFuture<T> {
-        private long sequence;
-        private @Nullable Pending<Long> next;
-        private @Nullable Group group;
-
-        /** The append's own future, from which this one derives. */
-        private @Nullable Pending<Long> root;
-
-        @Override
-        public <U> CompletableFuture<U> newIncompleteFuture() {
-            Pending<U> derived = new Pending<>();
-            derived.root = root;
-            return derived;
-        }
-
-        @Override
-        public T join() {
-            completeUpTo(this);
-            return super.join();
-        }
-
-        @Override
-        public T get() throws InterruptedException, ExecutionException {
-            completeUpTo(this);
-            return super.get();
-        }
-
-        @Override
-        public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-            completeUpTo(this);
-            return super.get(timeout, unit);
-        }
+        int nesting;
     }
 
     private final Workers workers;
@@ -91,14 +60,20 @@ final class Acknowledgements {
     /** How many futures may have been promised, as last worked out. */
     private volatile long allowed;
 
-    // Guarded by this; the volatile ones are also read without.
-    private final Deque<Group> due = new ArrayDeque<>();
-    private boolean backgroundCalled;
-    private volatile @Nullable Thread completer;
-    private volatile long completed;
+    // Guarded by this; the volatile ones, and the list, are also read without.
+    private final Deque<Promise.Group> due = new ArrayDeque<>();
 
-    // The completer's own.
-    private int nesting;
+    /** The first completes in order. Each further one helps the one before, which is blocked. */
+    private final List<Completer> completers = new CopyOnWriteArrayList<>();
+
+    private boolean backgroundCalled;
+    private boolean helperCalled;
+    private boolean watching;
+    private long steps;
+    private long seenSteps = -1;
+    private long seenNanos;
+    private volatile long completed;
+    private volatile boolean givenUpWaiting;
 
     Acknowledgements(Workers workers, Function<IOException, Throwable> publicError, Runnable flushAll) {
         this.workers = workers;
@@ -107,147 +82,265 @@ final class Acknowledgements {
     }
 
     /** Returns a future that must be added to a group or {@link #withdraw}n. */
-    Pending<Long> promise(LifeCycle life) {
-        long own = promised.incrementAndGet();
+    Promise<Long> promise(LifeCycle life) {
+        long number = promised.incrementAndGet();
+        Completer caller = caller();
         // The count of completed futures changes on another processor, so it is read only when it may matter.
-        while (own > allowed) {
+        while (number > allowed) {
             allowed = completed + MOST_PENDING;
-            if (own + MOST_PENDING / 8 <= allowed || isCompleter() || life.state() != LifeCycle.State.OPEN) {
+            if (number + MOST_PENDING / 8 <= allowed || caller != null || life.state() != LifeCycle.State.OPEN) {
                 break;
             }
             Pause.nanos(POLL_NANOS);
         }
-        Pending<Long> future = new Pending<>();
-        future.root = future;
+        Promise<Long> future = Promise.ofAppend(this);
+        if (caller != null) {
+            synchronized (this) {
+                caller.own.add(future);
+            }
+        }
         return future;
     }
 
-    synchronized void withdraw() {
+    synchronized void withdraw(Promise<Long> future) {
         completed++;
+        completers.forEach(completer -> completer.own.removeLastOccurrence(future));
     }
 
     CompletableFuture<Long> refused(IOException reason) {
         return CompletableFuture.failedFuture(publicError.apply(reason));
     }
 
-    void fail(Group group, Fault reason) {
+    void durable(Promise.Group group) {
         if (group.first != null) {
-            group.failure = publicError.apply(reason);
-            succeed(group);
+            group.answer(null);
+            makeDue(group);
         }
     }
 
-    void succeed(Group group) {
-        if (group.first == null) {
-            return;
+    void lost(Promise.Group group, Fault reason) {
+        if (group.first != null) {
+            group.answer(publicError.apply(reason));
+            makeDue(group);
         }
-        synchronized (this) {
-            due.add(group);
-            if (!backgroundCalled && completer == null) {
-                try {
-                    workers.execute(background);
-                    backgroundCalled = true;
-                } catch (RuntimeException | Error e) {
-                    // The next flush tries again, and closing the log completes them in any case.
-                    System.getLogger("io.forelog").log(System.Logger.Level.ERROR, "no thread for futures", e);
-                }
+    }
+
+    private synchronized void makeDue(Promise.Group group) {
+        due.add(group);
+        try {
+            if (!backgroundCalled && completers.isEmpty()) {
+                workers.execute(background);
+                backgroundCalled = true;
+            }
+            if (!watching) {
+                workers.schedule(this::watch, LOOK_MILLIS);
+                watching = true;
+            }
+        } catch (RuntimeException | Error e) {
+            // The next flush tries again, and closing the log completes them in any case.
+            System.getLogger("io.forelog").log(System.Logger.Level.ERROR, "no thread for futures", e);
+        }
+    }
+
+    private @Nullable Completer caller() {
+        for (Completer completer : completers) {
+            if (completer.thread.equals(Thread.currentThread())) {
+                return completer;
             }
         }
+        return null;
     }
 
     private void completeInBackground() {
         synchronized (this) {
             backgroundCalled = false;
         }
-        if (becomeCompleter()) {
-            completeAll(true);
-        }
+        completeAllUnlessBusy();
     }
 
-    private synchronized boolean becomeCompleter() {
-        if (completer != null) {
-            return false;
-        }
-        completer = Thread.currentThread();
-        return true;
-    }
-
-    private boolean isCompleter() {
-        return Thread.currentThread().equals(completer);
-    }
-
-    private void completeAll(boolean resign) {
-        boolean more = true;
-        while (more) {
-            more = completeNext(resign);
-        }
-    }
-
-    private boolean completeNext(boolean resignIfNone) {
-        Pending<Long> future;
+    /** Returns false if another thread is at it. */
+    private boolean completeAllUnlessBusy() {
+        Completer self = new Completer();
         synchronized (this) {
-            Group group = due.peek();
-            if (group == null) {
-                completer = resignIfNone ? null : completer;
+            if (!completers.isEmpty()) {
                 return false;
             }
-            future = requireNonNull(group.first);
-
-            group.first = future.next;
-            future.next = null;
-            if (group.first == null) {
-                due.remove();
-            }
-            completed++;
+            completers.add(self);
         }
-        complete(future);
+        completeAllAndResign(self);
         return true;
     }
 
-    private static void complete(Pending<Long> future) {
-        Throwable failure = requireNonNull(future.group).failure;
-        if (failure == null) {
-            future.complete(future.sequence);
-        } else {
-            future.completeExceptionally(failure);
+    /** Of several completers, the last to get here does the rest, so that callbacks run one at a time again. */
+    private void completeAllAndResign(Completer self) {
+        while (true) {
+            Promise<Long> future;
+            synchronized (this) {
+                self.own.clear();
+                future = completers.size() == 1 ? takeDue() : null;
+                if (future == null) {
+                    completers.remove(self);
+                    return;
+                }
+            }
+            future.keep();
         }
     }
 
-    private void completeUpTo(Pending<?> future) {
-        if (future.isDone() || !isCompleter()) {
+    private synchronized @Nullable Promise<Long> takeDue() {
+        Promise.Group group = due.peek();
+        if (group == null) {
+            return null;
+        }
+        Promise<Long> future = requireNonNull(group.first);
+        group.first = future.next;
+        future.next = null;
+        if (group.first == null) {
+            due.remove();
+        }
+        completed++;
+        steps++;
+        return future;
+    }
+
+    /** Takes one out of turn. It stays due, and completing it again then does nothing. */
+    private synchronized @Nullable Promise<Long> takeOwn(Completer completer) {
+        while (!completer.own.isEmpty() && completer.own.element().isDone()) {
+            completer.own.remove();
+        }
+        if (completer.own.isEmpty() || !completer.own.element().isAnswered()) {
+            return null;
+        }
+        steps++;
+        return completer.own.remove();
+    }
+
+    /** Within a callback: completes futures until that one is done or the time is up. Elsewhere it returns false. */
+    boolean completeUpTo(Promise<?> wanted, long nanos) throws InterruptedException {
+        Completer self = caller();
+        if (self == null) {
+            return false;
+        }
+        long start = System.nanoTime();
+        long lastStep = workers.nanoTime();
+        self.nesting++;
+        try {
+            while (!wanted.isDone()) {
+                if (step(self, wanted)) {
+                    lastStep = workers.nanoTime();
+                } else if (self.nesting > 1 && workers.nanoTime() - lastStep > DEADLOCK_NANOS) {
+                    throw new IllegalStateException(
+                            "a callback waits for a stage that an earlier callback, which is waiting too, may be holding"
+                                    + " up. Chain stages with thenCompose, or wait on another thread");
+                } else {
+                    wanted.sleep(Math.min(5 * POLL_NANOS, nanos));
+                }
+                if (System.nanoTime() - start >= nanos) {
+                    break;
+                }
+            }
+            return true;
+        } finally {
+            self.nesting--;
+        }
+    }
+
+    /** Completes one future that may bring the wanted one nearer, and returns whether there was one. */
+    private boolean step(Completer self, Promise<?> wanted) {
+        if (!wanted.isAnswered()) {
+            flushAll.run();
+        }
+        boolean deep = self.nesting > ORDERED_NESTING;
+        if (wanted.isAnswered() && (deep || wanted.root().isDone())) {
+            wanted.keep(); // If it is done, the caller may be one of its callbacks, and others have not run yet.
+        }
+        if (wanted.isDone()) {
+            return true;
+        }
+        Promise<Long> next = deep ? null : takeDue();
+        if (next == null) {
+            flushAll.run();
+            next = deep ? takeOwn(self) : null;
+        }
+        if (next == null && self.nesting < MOST_NESTING) {
+            next = takeDue();
+        }
+        if (next != null) {
+            next.keep();
+        }
+        return next != null;
+    }
+
+    private synchronized void watch() {
+        watching = false;
+        if (!due.isEmpty()) {
+            workers.schedule(this::watch, LOOK_MILLIS);
+            watching = true;
+            look();
+        }
+    }
+
+    /** Sends help to a callback that is blocked, and returns for how long no future has been completed. */
+    private synchronized long look() {
+        long now = workers.nanoTime();
+        if (steps != seenSteps) {
+            seenSteps = steps;
+            seenNanos = now;
+        }
+        long still = now - seenNanos;
+        if (still >= LOOK_NANOS && !helperCalled && !completers.isEmpty() && completers.size() < MOST_THREADS) {
+            Completer last = completers.get(completers.size() - 1);
+            Object blocker = LockSupport.getBlocker(last.thread);
+            boolean onOwn = blocker != null && last.own.stream().anyMatch(own -> own.isAnswered() && !own.isDone());
+            boolean onAny = still >= DEADLOCK_NANOS
+                    && blocker != null
+                    && CompletableFuture.class.equals(blocker.getClass().getEnclosingClass());
+            if (onOwn || onAny) {
+                workers.execute(() -> help(last, blocker, onOwn));
+                helperCalled = true;
+            }
+        }
+        return still;
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void help(Completer blocked, @Nullable Object blocker, boolean withItsOwn) {
+        Completer self = new Completer();
+        synchronized (this) {
+            helperCalled = false;
+            completers.add(self);
+        }
+        while (LockSupport.getBlocker(blocked.thread) == blocker) {
+            flushAll.run();
+            Promise<Long> future = withItsOwn ? takeOwn(blocked) : takeDue();
+            future = future == null ? takeOwn(self) : future;
+            if (future == null) {
+                break;
+            }
+            future.keep();
+        }
+        completeAllAndResign(self);
+    }
+
+    /** Whether {@link #finish} has returned with callbacks still to run. */
+    boolean hasGivenUpWaiting() {
+        return givenUpWaiting;
+    }
+
+    /**
+     * Returns when every future that is due is complete. If a callback does not return, the futures behind it give
+     * their results all the same, and their callbacks run when it does.
+     */
+    void finish() {
+        if (caller() != null) {
+            for (Promise<Long> future = takeDue(); future != null; future = takeDue()) {
+                future.keep();
+            }
             return;
         }
-        flushAll.run();
-        // The callbacks before it run on this stack, and may wait in turn. Past some depth, order gives way to that.
-        if (nesting >= MOST_NESTING) {
-            complete(requireNonNull(future.root));
-        }
-        nesting++;
-        try {
-            boolean more = true;
-            while (more && !future.isDone()) {
-                more = completeNext(false);
-            }
-        } finally {
-            nesting--;
-        }
-    }
-
-    /** Returns when every future that is due is complete, even if a callback never returns. */
-    void finish() {
-        long seen = completed;
-        long since = System.nanoTime();
-        while (!becomeCompleter()) {
-            if (completed != seen) {
-                seen = completed;
-                since = System.nanoTime();
-            }
-            if (isCompleter() || System.nanoTime() - since > STUCK_NANOS) {
-                completeAll(false);
-                return;
-            }
+        while (!givenUpWaiting && !completeAllUnlessBusy()) {
+            givenUpWaiting = look() > CLOSING_PATIENCE_NANOS;
             Pause.nanos(POLL_NANOS);
         }
-        completeAll(true);
     }
 }

@@ -24,14 +24,14 @@ final class Flush {
     /** The segment as it is after this flush. */
     final SegmentEntry entry;
 
-    final Acknowledgements.Group futures;
+    final Promise.Group futures;
 
     // Guarded by the writer's lock.
-    boolean stored;
+
     long startNanos;
     long endNanos;
 
-    Flush(long number, ActiveSegment segment, Acknowledgements.Group futures) {
+    Flush(long number, ActiveSegment segment, Promise.Group futures) {
         this.number = number;
         this.segment = segment;
         this.numberInSegment = segment.flushes++;

@@ -14,7 +14,7 @@ import java.io.IOException;
 import java.util.UUID;
 
 /** The I/O of a flush, and what follows from it. */
-final class Flusher implements GroupCommit.Work {
+final class Flusher {
     private final OwnerState state;
     private final Reaper reaper;
     private final Runnable afterFlush;
@@ -33,8 +33,8 @@ final class Flusher implements GroupCommit.Work {
         this.logId = state.known().manifest().logId();
     }
 
-    @Override
-    public void write(Flush flush) throws IOException {
+    /** Without the lock. */
+    void write(Flush flush) throws IOException {
         ActiveSegment segment = flush.segment;
         EncodedFrames frames = flush.frames();
         frames.seal(logId, segment.id, segment.syncedBytes);
@@ -49,10 +49,15 @@ final class Flusher implements GroupCommit.Work {
         }
     }
 
+    /** Without the lock. */
+    void sync(Flush flush) throws IOException {
+        flush.segment.appender.sync();
+        flush.endNanos = System.nanoTime();
+    }
+
     // After the segment's first bytes are durable, so that the manifest never names a segment that a crash can take
     // away. Before they are acknowledged, since the next owner deletes a segment that the manifest does not name.
-    @Override
-    public void nameSegment(Flush first) throws IOException {
+    void nameSegment(Flush first) throws IOException {
         ActiveSegment segment = first.segment;
         ActiveSegment previous = segment.previous;
         SegmentEntry sealed = state.known().tail();
@@ -66,18 +71,19 @@ final class Flusher implements GroupCommit.Work {
         }
     }
 
-    @Override
-    public void stored(Flush flush) {
+    /** Under the lock, for each stored flush, in order, before anyone is told. */
+    void publish(Flush flush) {
         flush.segment.syncedBytes = flush.end;
         state.publishTail(flush.entry, flush.segment.encoder.index());
         meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.startNanos, flush.endNanos);
         afterFlush.run();
     }
 
-    @Override
-    public void failing(IOException error) {
+    /** Returns the reason for which the log fails. */
+    IOException explain(IOException error) {
         if (!locks) {
             state.suspectTakeover(error);
         }
+        return error;
     }
 }

@@ -45,7 +45,7 @@ public final class LogWriter {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
     private final WriteBuffer buffer;
-    private final GroupCommit commit;
+    private final Flushing flushing;
     private final SegmentSupply supply;
     private final Room room;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
@@ -73,7 +73,7 @@ public final class LogWriter {
         this.acknowledgements = new Acknowledgements(connection.workers(), publicError, this::flushForCallback);
         IdleWatch idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
         Flusher flusher = new Flusher(state, reaper, idleWatch::flushEnded, meter, connection);
-        this.commit = new GroupCommit(lock, changed, buffer, flusher, acknowledgements, connection);
+        this.flushing = new Flushing(lock, changed, buffer, flusher, acknowledgements, connection);
     }
 
     /**
@@ -89,7 +89,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        commit.unlockAndAwait();
+        flushing.unlockAndAwait();
         return sequence;
     }
 
@@ -98,7 +98,7 @@ public final class LogWriter {
         try {
             long sequence = add(records, expectedFirst);
             lastFlushWithWrites = buffer.lastFlush();
-            commit.flushSoon();
+            flushing.flushSoon();
             return sequence;
         } finally {
             lock.unlock();
@@ -106,21 +106,21 @@ public final class LogWriter {
     }
 
     public CompletableFuture<Long> appendAsync(Object records, long expectedFirst) {
-        Acknowledgements.Pending<Long> future = acknowledgements.promise(life);
+        Promise<Long> future = acknowledgements.promise(life);
         boolean added = false;
         lock.lock();
         try {
             long sequence = add(records, expectedFirst);
             buffer.futures().add(future, sequence);
             added = true;
-            commit.flushSoon();
+            flushing.flushSoon();
             return future;
         } catch (Fault e) {
             return acknowledgements.refused(e);
         } finally {
             lock.unlock();
             if (!added) {
-                acknowledgements.withdraw();
+                acknowledgements.withdraw(future);
             }
         }
     }
@@ -137,7 +137,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        commit.unlockAndAwait();
+        flushing.unlockAndAwait();
         return end;
     }
 
@@ -193,7 +193,7 @@ public final class LogWriter {
             }
             requireSequences(count, expectedFirst);
             if (!buffer.hasRoom()) {
-                commit.help();
+                flushing.help();
                 continue;
             }
             long now = settings.clock().millis();
@@ -237,7 +237,7 @@ public final class LogWriter {
 
     private boolean roll(@Nullable ActiveSegment full, int batchBytes, long now) throws Fault {
         if (full != null && full.syncedBytes == 0) {
-            commit.help(); // One roll at a time, which bounds the open files.
+            flushing.help(); // One roll at a time, which bounds the open files.
             return false;
         }
         Manifest manifest = state.known().manifest();
@@ -274,12 +274,12 @@ public final class LogWriter {
 
     // Until something vouches for the last flush, damage to it would pass for a torn tail.
     private void whenIdle() {
-        if (paused || life.state() != LifeCycle.State.OPEN || !commit.isSettled()) {
+        if (paused || life.state() != LifeCycle.State.OPEN || !flushing.isSettled()) {
             return;
         }
-        if (vouchesWhenIdle && buffer.segment() != null && lastFlushWithRecords == commit.lastDurable()) {
+        if (vouchesWhenIdle && buffer.segment() != null && lastFlushWithRecords == flushing.lastDurable()) {
             buffer.reserve(0).addEmptyFrame();
-            commit.flushSoon();
+            flushing.flushSoon();
         } else {
             buffer.shrink();
         }
@@ -288,10 +288,7 @@ public final class LogWriter {
     private void flushForCallback() {
         lock.lock();
         try {
-            long last = buffer.lastFlush();
-            while (commit.lastDurable() < last && life.failure() == null) {
-                commit.help();
-            }
+            flushing.helpUntilAnswered();
         } finally {
             lock.unlock();
         }
@@ -343,8 +340,8 @@ public final class LogWriter {
                 changed.awaitUninterruptibly();
             }
             paused = true;
-            while (!commit.isSettled()) {
-                commit.help();
+            while (!flushing.isSettled()) {
+                flushing.help();
             }
         } finally {
             lock.unlock();
@@ -388,7 +385,7 @@ public final class LogWriter {
             last = buffer.segment();
             buffer.switchTo(null);
             buffer.shrink();
-            lostWrites = lastFlushWithWrites > commit.lastDurable();
+            lostWrites = lastFlushWithWrites > flushing.lastDurable();
         } finally {
             paused = false;
             changed.signalAll();

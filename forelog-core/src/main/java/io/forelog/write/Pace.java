@@ -2,7 +2,6 @@ package io.forelog.write;
 
 import io.forelog.storage.Traits;
 import java.time.Duration;
-import java.util.Collection;
 import java.util.concurrent.locks.Condition;
 
 /** Spaces flushes out on a storage where each has a price. The writer's lock guards it. */
@@ -42,11 +41,11 @@ final class Pace {
     }
 
     /** Waits, with the lock released, until the next flush may start. */
-    void awaitTurn(Collection<Flush> running) {
+    void awaitTurn(GroupCommit<?> commit) {
         boolean interrupted = false;
         waiting = true;
         hurry = false;
-        for (long left = delayNanos(!running.isEmpty()); left > 0 && !hurry; left = delayNanos(!running.isEmpty())) {
+        for (long left = delayNanos(!commit.isIdle()); left > 0 && !hurry; left = delayNanos(!commit.isIdle())) {
             try {
                 hurried.awaitNanos(left);
             } catch (InterruptedException e) {
