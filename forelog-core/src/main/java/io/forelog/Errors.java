@@ -47,7 +47,8 @@ final class Errors {
             case OTHER -> new LogException(message, refused, cause);
             case DAMAGED ->
                 new CorruptLogException(
-                        message + " Nothing was changed. Run `forelog repair " + location + "` to see your options.",
+                        message + (refused ? " Nothing was changed." : "") + " Run `forelog repair " + location
+                                + "` to see your options.",
                         refused,
                         damageOf(fault),
                         cause);

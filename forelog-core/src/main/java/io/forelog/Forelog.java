@@ -9,6 +9,8 @@ import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -30,7 +32,8 @@ import java.util.concurrent.CompletableFuture;
  * <p>Any thread may call any method. An interrupt neither stops nor harms an append, and the thread's flag stays set.
  *
  * <p>A failed write or sync is final. The calls that were waiting fail with {@link LogException#refused()} false, and
- * all later changes are refused until the log is closed and opened again. Reading goes on working.
+ * all later changes are refused until the log is closed and opened again. Reading goes on working. The same
+ * happens, as a {@link FencedException}, when another owner comes or the log is moved, deleted or replaced.
  */
 public final class Forelog extends LogView {
     private final Owner owner;
@@ -80,7 +83,7 @@ public final class Forelog extends LogView {
     }
 
     /**
-     * Creates a log or recovers it, and becomes its owner. This reads the manifest and the active segment only. If it
+     * Creates a log or recovers it, and becomes its owner. This reads no segment but the active one. If it
      * fails, it has changed no record and holds nothing, and may be tried again.
      *
      * @param location a directory's path, or a location with a scheme
@@ -257,13 +260,13 @@ public final class Forelog extends LogView {
 
     /**
      * Copies a log as it is now, with its sequences, keys, timestamps, commits, checkpoints and cursors. The source may be
-     * in use. The copy gets a new id, and is no log until it is complete.
+     * in use: if it can be written, its retention and compaction wait for the copy. The copy gets a new id, and is no log until it is complete.
      *
      * @param source the log's location
      * @param target a location of any kind that holds no log
      * @param options of which this uses the storages' properties and the progress listener
      * @throws CorruptLogException if the source is damaged
-     * @throws NoSuchRecordException if records were removed from the source before they were copied
+     * @throws NoSuchRecordException if records were removed from the source before they were copied, four times in a row
      * @throws LogException if the target holds a log, or a storage fails
      */
     public static void copy(String source, String target, Options options) throws LogException {
@@ -278,6 +281,21 @@ public final class Forelog extends LogView {
     /** {@return the part of {@link #stats()} that needs no storage; it also answers after {@link #close}} */
     public WriteStats writeStats() {
         return new WriteStats(writer.reading());
+    }
+
+    /**
+     * Tells which background work is failing. It is tried again, with growing pauses. This needs no storage, and also answers
+     * after {@link #close}.
+     *
+     * @return the last error of each such job: {@code retention}, {@code compaction}, or {@code freeing} of space
+     */
+    public Map<String, String> backgroundFailures() {
+        return owner.failures().now();
+    }
+
+    @Override
+    Map<String, String> failures(List<String> values) {
+        return backgroundFailures();
     }
 
     @Override
@@ -330,8 +348,8 @@ public final class Forelog extends LogView {
      * Adds a record without waiting for the flush.
      *
      * <p>Futures complete one at a time, in order of sequence, on a background thread. A slow callback delays later
-     * callbacks, but no flush, and it may use the log. It may wait for one of these futures or a stage of it, which
-     * can make that one complete out of turn, but not for a combination such as {@code allOf}. Cancelling a future does not take the record back.
+     * callbacks, but no flush, and it may use the log. It may wait for these futures, for stages of them and for
+     * combinations such as {@code allOf}, which can make them complete out of turn. Cancelling a future does not take the record back.
      *
      * @param value the record's value
      * @return its sequence once it is durable, or else a {@link LogException}

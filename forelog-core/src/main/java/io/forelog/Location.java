@@ -2,7 +2,9 @@ package io.forelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.pool.Workers;
 import io.forelog.state.Connection;
+import io.forelog.state.IdleRelease;
 import io.forelog.state.LifeCycle;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageProvider;
@@ -12,10 +14,12 @@ import io.forelog.storage.ring.RingStorage;
 import java.io.File;
 import java.io.IOException;
 import java.net.URLDecoder;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -63,7 +67,12 @@ final class Location {
         }
         StorageProvider provider = provider(scheme);
         if (provider != null) {
-            return new Location(location, options -> provider.open(location, options.properties()));
+            return new Location(location, options -> {
+                if (!provider.propertyNames().isEmpty()) {
+                    checkProperties(location, options, provider.propertyNames());
+                }
+                return provider.open(location, options.properties());
+            });
         }
         String remedy = switch (scheme) {
             case "s3", "hdfs" -> "Add io.forelog:forelog-" + scheme;
@@ -71,6 +80,23 @@ final class Location {
             default -> "For a directory whose name has a colon, start the location with ./";
         };
         throw new IllegalArgumentException("no storage for `" + scheme + ":` is on the class path. " + remedy);
+    }
+
+    private static void checkProperties(String location, Options options, Set<String> own) {
+        if (!options.properties().isEmpty()) {
+            UnknownSettings.warnOfProperties(location, options.properties().keySet(), own, Location::propertiesOf);
+        }
+    }
+
+    private static @Nullable Set<String> propertiesOf(String scheme) {
+        if (scheme.equals("ring")) {
+            return RingSettings.propertyNames();
+        }
+        StorageProvider provider = provider(scheme);
+        if (provider != null) {
+            return provider.propertyNames();
+        }
+        return scheme.equals("s3") || scheme.equals("hdfs") ? Set.of() : null;
     }
 
     private static @Nullable StorageProvider provider(String scheme) {
@@ -96,15 +122,23 @@ final class Location {
         if (path.isEmpty()) {
             throw new IllegalArgumentException("a ring's location has the form ring:DEVICE or ring:FILE?capacity=2GiB");
         }
-        return new Location(
-                location, options -> new RingStorage(RingSettings.parse(Path.of(path), query, options.properties())));
+        return new Location(location, options -> {
+            checkProperties(location, options, RingSettings.propertyNames());
+            return new RingStorage(RingSettings.parse(Path.of(path), query, options.properties()));
+        });
     }
 
     private static Location directory(String name, Path directory) {
         if (name.isEmpty()) {
             throw new IllegalArgumentException("the location is empty");
         }
-        return new Location(name, options -> new DirectoryStorage(directory));
+        return new Location(name, options -> {
+            checkProperties(name, options, Set.of());
+            if (name.indexOf('?') >= 0 && !Files.exists(directory)) {
+                UnknownSettings.warnOfQuery(name);
+            }
+            return new DirectoryStorage(directory);
+        });
     }
 
     /** Takes spaces and accents as people type them, as well as percent-encoded. */
@@ -120,7 +154,9 @@ final class Location {
     /** Hands a connection to its user, and releases all of it if that fails. */
     <T> T connect(Options options, Use<T> use) throws LogException {
         return Errors.call(name, () -> {
-            Connection connection = new Connection(opener.open(options), options.workers(), new LifeCycle(name));
+            Storage storage = opener.open(options);
+            Workers workers = options.workers();
+            Connection connection = new Connection(new IdleRelease(storage, workers), workers, new LifeCycle(name));
             try {
                 return use.of(connection);
             } catch (IOException | RuntimeException | Error e) {

@@ -1,7 +1,6 @@
 package io.forelog;
 
 import io.forelog.format.RecordDecoder;
-import io.forelog.format.SavedCursor;
 import io.forelog.read.Cursor;
 import io.forelog.read.RecordCursor;
 import java.io.IOException;
@@ -9,13 +8,14 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Steps through a log's durable records. Every record is checked before it is delivered, and none is skipped silently.
  *
  * <p>A reader is for one thread at a time, and must be closed. It never holds up the writer. To stop a thread that
- * waits in {@link #next(Duration)}, interrupt it or close the log.
+ * waits in {@link #next(Duration)}, any other may close the reader or the log, or interrupt it.
  */
 public final class LogReader implements AutoCloseable {
     private final String location;
@@ -24,7 +24,9 @@ public final class LogReader implements AutoCloseable {
     private final Excerpt key = new Excerpt();
     private final Excerpt value = new Excerpt();
     private boolean onRecord;
-    private boolean closed;
+    private volatile boolean closed;
+    /** The thread that called {@code next} last. No other takes the reader's memory away, since it may be in use. */
+    private volatile @Nullable Thread user;
 
     /** A read-only buffer that shows one part of each record in turn. */
     private static final class Excerpt {
@@ -63,7 +65,7 @@ public final class LogReader implements AutoCloseable {
      * Moves to the next record, stepping over sequences that a compaction or a repair has removed.
      *
      * @return false at the durable end or the end of the range; a later call may find more
-     * @throws NoSuchRecordException if a trim or a truncation has overtaken this reader
+     * @throws NoSuchRecordException if a trim, a truncation or the expiry of a tombstone has overtaken this reader
      * @throws CorruptLogException if the next record is damaged
      * @throws LogException if the storage fails; a later call tries the same record again
      */
@@ -81,7 +83,7 @@ public final class LogReader implements AutoCloseable {
      * Like {@link #next()}, but waits at the durable end.
      *
      * @param wait how long to wait for a record
-     * @return false if none came in time, and at once at the end of the range
+     * @return false if none came in time or the reader was closed meanwhile, and at once at the end of the range
      * @throws LogException as {@link #next()} does, and if the thread is interrupted, whose flag then stays set
      */
     public boolean next(Duration wait) throws LogException {
@@ -89,7 +91,10 @@ public final class LogReader implements AutoCloseable {
             return true;
         }
         try {
-            onRecord = cursor.await(TimeUnit.NANOSECONDS.convert(wait));
+            onRecord = cursor.await(TimeUnit.NANOSECONDS.convert(wait), () -> closed);
+            if (closed && !onRecord) {
+                release();
+            }
             return onRecord;
         } catch (IOException e) {
             throw Errors.translate(location, e);
@@ -110,18 +115,18 @@ public final class LogReader implements AutoCloseable {
         return this;
     }
 
-    SavedCursor position() {
-        return forward().position();
-    }
-
-    private RecordCursor forward() {
+    RecordCursor forward() {
         if (cursor instanceof RecordCursor forward) {
             return forward;
         }
         throw new IllegalArgumentException("that needs a forward reader");
     }
 
+    @SuppressWarnings("ReferenceEquality")
     private void leaveRecord() {
+        if (user != Thread.currentThread()) {
+            user = Thread.currentThread();
+        }
         if (closed) {
             throw new IllegalStateException(location + ": the reader is closed");
         }
@@ -161,11 +166,20 @@ public final class LogReader implements AutoCloseable {
         return key.of(current().buffer(), record.keyOffset(), record.keyLength());
     }
 
-    /** Releases the reader's memory. Closing again does nothing. */
+    /** Releases the reader's memory, and ends a wait in {@link #next(Duration)}. Any thread may call it, also again. */
     @Override
     public void close() {
         closed = true;
         onRecord = false;
+        Thread last = user;
+        if (last == null || last.equals(Thread.currentThread()) || !last.isAlive()) {
+            release();
+        } else {
+            LockSupport.unpark(last); // If it is not waiting, the garbage collector releases the memory.
+        }
+    }
+
+    private synchronized void release() {
         key.forget();
         value.forget();
         cursor.close();

@@ -4,9 +4,11 @@ import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
+import io.forelog.holds.Hold;
 import io.forelog.state.Snapshot;
 import io.forelog.storage.Storage;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,6 +23,8 @@ public final class LogStats {
     private final Manifest manifest;
     private final @Nullable LogDamage damage;
     private final List<CursorStats> cursors;
+    private final Map<String, Long> holds = new LinkedHashMap<>();
+    private final Map<String, String> failures;
     private final LogState state;
     private final @Nullable WriteStats writes;
 
@@ -29,8 +33,12 @@ public final class LogStats {
             Snapshot snapshot,
             Map<String, SavedCursor> saved,
             @Nullable Fault cursorDamage,
+            List<Hold> holds,
+            Map<String, String> failures,
             LogState state,
             @Nullable WriteStats writes) {
+        holds.forEach(hold -> this.holds.put(hold.holder(), hold.sequence()));
+        this.failures = failures;
         this.state = state;
         this.writes = writes;
         this.storage = storage.description();
@@ -108,6 +116,20 @@ public final class LogStats {
     /** {@return the cursors, by name; none if one of them is damaged} */
     public List<CursorStats> cursors() {
         return cursors;
+    }
+
+    /**
+     * Lists what keeps records from retention and compaction.
+     *
+     * @return for each holder, such as {@code cursor billing}, the first sequence that it keeps; the lowest comes first
+     */
+    public Map<String, Long> holds() {
+        return Collections.unmodifiableMap(holds);
+    }
+
+    /** {@return as {@link Forelog#backgroundFailures()}; for a view, what the last owner was able to note in the log} */
+    public Map<String, String> backgroundFailures() {
+        return failures;
     }
 
     /** {@return the sequence below which compaction forbids a truncation; 0 if there has been none} */

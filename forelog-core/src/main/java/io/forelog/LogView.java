@@ -1,23 +1,32 @@
 package io.forelog;
 
+import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
+import io.forelog.holds.Cursors;
+import io.forelog.holds.Hold;
+import io.forelog.holds.Holds;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.RecordCursor;
 import io.forelog.read.ReverseCursor;
 import io.forelog.read.TimeSearch;
+import io.forelog.state.BackgroundFailures;
+import io.forelog.state.Notes;
 import io.forelog.state.Snapshot;
 import io.forelog.state.Snapshots;
+import io.forelog.storage.SegmentId;
+import io.forelog.storage.support.ValueNames;
 import io.forelog.upkeep.Committing;
-import io.forelog.upkeep.Cursors;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -95,7 +104,7 @@ public sealed class LogView implements Closeable permits Forelog {
     /**
      * Opens a reader that goes on as long as the log grows.
      *
-     * @param from the first sequence to deliver; it may lie past the end
+     * @param from the first sequence to deliver; it may lie past the end, which logs a warning
      * @return a reader, which the caller must close
      * @throws NoSuchRecordException if {@code from} is below {@link #firstSequence()}
      * @throws LogException if the storage fails
@@ -107,14 +116,15 @@ public sealed class LogView implements Closeable permits Forelog {
     /**
      * Opens a reader of a range.
      *
-     * @param from the first sequence to deliver; it may lie past the end
+     * @param from the first sequence to deliver; it may lie past the end, which logs a warning
      * @param to the end of the range, exclusive
      * @return a reader, which the caller must close
      * @throws NoSuchRecordException if {@code from} is below {@link #firstSequence()}
      * @throws LogException if the storage fails
      */
     public final LogReader reader(long from, long to) throws LogException {
-        return new LogReader(location, Errors.call(location, () -> cursor(from, to)));
+        requireRange(from, to);
+        return new LogReader(location, Errors.call(location, () -> forward(from, to, false)));
     }
 
     /**
@@ -137,10 +147,22 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException as {@link #reader(long)} does
      */
     public final LogReader committedReader(long from) throws LogException {
-        return new LogReader(
-                location,
-                Errors.call(
-                        location, () -> new RecordCursor(access, snapshots().confirmed(), from, Long.MAX_VALUE, true)));
+        return new LogReader(location, Errors.call(location, () -> forward(from, Long.MAX_VALUE, true)));
+    }
+
+    private RecordCursor forward(long from, long to, boolean committedOnly) throws IOException {
+        Snapshot now = snapshots().confirmed();
+        if (from > now.nextSequence() && from < to) {
+            now = snapshots().latest();
+            if (from > now.nextSequence() && now.damage() == null) {
+                System.getLogger("io.forelog")
+                        .log(
+                                System.Logger.Level.WARNING,
+                                location + ": a reader starts at sequence " + from + ", but the log ends before "
+                                        + now.nextSequence() + ". It will skip the records in between");
+            }
+        }
+        return new RecordCursor(access, now, from, to, committedOnly).watchingTombstones();
     }
 
     /**
@@ -158,8 +180,8 @@ public sealed class LogView implements Closeable permits Forelog {
         return new LogReader(location, Errors.call(location, () -> {
             SavedCursor saved = cursorStore().load(name);
             Snapshot now = snapshots().confirmed();
-            long from = saved == null ? now.firstSequence() : saved.position(now.manifest());
-            return new RecordCursor(access, now, from, Long.MAX_VALUE, committedOnly);
+            long from = saved == null ? now.firstSequence() : cursors.resumeAt(name, saved, now.manifest());
+            return new RecordCursor(access, now, from, Long.MAX_VALUE, committedOnly).watchingTombstones();
         }));
     }
 
@@ -290,14 +312,25 @@ public sealed class LogView implements Closeable permits Forelog {
      *
      * @param name as for {@link #saveCursor(String, long)}
      * @param reader a forward reader of this log
-     * @throws NoSuchRecordException if a trim or a truncation has overtaken the reader
+     * @throws NoSuchRecordException if a trim, a truncation or the expiry of a tombstone has overtaken the reader
      * @throws LogException if the storage fails
      */
     public final void saveCursor(String name, LogReader reader) throws LogException {
-        if (!reader.position().logId().equals(id())) {
+        RecordCursor records = reader.forward();
+        if (!records.position().logId().equals(id())) {
             throw new IllegalArgumentException("the reader belongs to another log");
         }
-        Errors.run(location, () -> cursorStore().save(name, reader.position()));
+        Errors.run(location, () -> {
+            // Before, so that a misled reader's position is not kept. After, since only then is it a hold.
+            Cursors store = cursorStore();
+            records.requireTombstones();
+            store.save(name, records.position());
+            try {
+                records.requireTombstones();
+            } catch (IOException e) {
+                throw Fault.afterChange(e, "The cursor was saved before that was known");
+            }
+        });
     }
 
     /**
@@ -326,12 +359,48 @@ public sealed class LogView implements Closeable permits Forelog {
         return Errors.call(location, () -> {
             Map<String, SavedCursor> saved = Map.of();
             Fault damage = null;
+            Cursors store = cursorStore();
+            List<String> values = access.storage().names();
             try {
-                saved = cursorStore().all();
+                saved = store.among(values);
             } catch (IOException e) {
                 damage = Fault.requireDamage(e);
             }
-            return new LogStats(access.storage(), snapshots().latest(), saved, damage, state(), writes());
+            Snapshot now = snapshots().latest();
+            List<Hold> holds = new Holds(access).all(now.manifest(), values, saved);
+            return new LogStats(access.storage(), now, saved, damage, holds, failures(values), state(), writes());
+        });
+    }
+
+    Map<String, String> failures(List<String> values) throws IOException {
+        return values.contains(ValueNames.FAILURES)
+                ? BackgroundFailures.load(new Notes(access.storage(), id()))
+                : Map.of();
+    }
+
+    /**
+     * Checks that every segment of the log exists. It lists them and reads none; {@link Forelog#verify} finds all other
+     * damage.
+     *
+     * @return a damaged place for each segment that is gone
+     * @throws LogException if the storage fails
+     */
+    public final List<LogDamage> missingSegments() throws LogException {
+        return Errors.call(location, () -> {
+            Manifest before = snapshots().confirmed().manifest();
+            Set<SegmentId> missing = before.segmentIds();
+            access.storage().list().forEach(missing::remove);
+            // What the owner has removed meanwhile is not missing.
+            return snapshots().confirmed().manifest().segments().stream()
+                    .filter(entry -> missing.contains(entry.id()))
+                    .map(entry -> new LogDamage(new Damage(
+                            entry.id(),
+                            0,
+                            Math.max(entry.firstSequence(), before.firstSequence()),
+                            entry.nextSequence(),
+                            entry.end(),
+                            true)))
+                    .toList();
         });
     }
 

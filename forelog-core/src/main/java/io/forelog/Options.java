@@ -232,7 +232,7 @@ public final class Options {
         return with(copy -> copy.sizeCap = within("the size cap", bytes, 4 * KIB, Long.MAX_VALUE));
     }
 
-    /** {@return how long an append to a full log waits for a trim before it is refused} */
+    /** {@return how long an append waits for room when the log is full and cleaning frees nothing} */
     public Duration fullWait() {
         return values.fullWait;
     }
@@ -366,7 +366,7 @@ public final class Options {
         return with(copy -> copy.clock = requireNonNull(clock));
     }
 
-    /** {@return the properties for the storage; each storage reads its own and ignores the rest} */
+    /** {@return the properties for the storage; each reads its own, and one that none knows logs a warning} */
     public Map<String, Object> properties() {
         return values.properties;
     }

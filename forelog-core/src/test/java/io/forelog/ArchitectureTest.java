@@ -37,7 +37,8 @@ class ArchitectureTest {
                 .haveNameNotMatching("io.forelog.Location.*")
                 .should()
                 .dependOnClassesThat()
-                .resideInAPackage("io.forelog.storage.*")
+                .resideInAnyPackage(
+                        "io.forelog.storage.directory", "io.forelog.storage.ring", "io.forelog.storage.file")
                 .check(CORE);
     }
 

@@ -6,6 +6,7 @@ import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -47,10 +48,13 @@ class CopyCrashTest {
     void commitPastTheCopiedEndIsNotCopied() throws IOException {
         Driver source = Fixtures.open(1, Options.defaults());
         source.append(10);
-        AtomicInteger loads = new AtomicInteger();
-        // The third load is the one after the tail has been read.
+        AtomicInteger stage = new AtomicInteger();
+        // After the hold is announced, which reads the tail too: the first load after the tail has been read.
         Place racing = Storages.intercepted(source.rig.on(source.disk), (method, arguments) -> {
-            if (method.equals("load") && loads.incrementAndGet() == 3) {
+            List<String> calls = List.of("swap", "swap", "read", "load");
+            if (stage.get() < calls.size()
+                    && method.equals(calls.get(stage.get()))
+                    && stage.incrementAndGet() == calls.size()) {
                 source.append(10);
                 source.commitBefore(2, true);
             }
@@ -60,6 +64,7 @@ class CopyCrashTest {
         Options options = target.in(Options.defaults()).withProperty("testkit:source", racing);
         Forelog.copy("testkit:source", Place.LOCATION, options);
         try (Forelog copy = Forelog.open(Place.LOCATION, options)) {
+            assertThat(source.log.nextSequence()).isEqualTo(2);
             assertThat(copy.nextSequence()).isEqualTo(1);
             assertThat(copy.committedSequence()).hasValue(1);
         }

@@ -1,8 +1,7 @@
 package io.forelog;
 
-import java.time.Duration;
-
 import io.forelog.pool.Workers;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 
@@ -35,6 +34,10 @@ final class ManualWorkers implements Workers {
 
     boolean hasWork() {
         return !ready.isEmpty() || !timed.isEmpty();
+    }
+
+    boolean hasReadyWork() {
+        return !ready.isEmpty();
     }
 
     void runReady() {

@@ -45,16 +45,16 @@ class ReadAheadTest {
     }
 
     @Test
-    void shortReadStartsNoThreadAndALongOneNeedsNone() throws IOException {
+    void shortReadGetsNoHelperAndALongOneNeedsNone() throws IOException {
         Driver log = mixedLog();
         log.workers.idle();
         try (LogReader reader = log.log.reader(100, 200)) {
             while (reader.next()) {
-                assertThat(log.workers.hasWork()).isFalse();
+                assertThat(log.workers.hasReadyWork()).isFalse();
             }
         }
         assertThat(log.model.allows(Model.Content.of(log.log))).isTrue();
-        assertThat(log.workers.hasWork()).isTrue();
+        assertThat(log.workers.hasReadyWork()).isTrue();
     }
 
     @Test

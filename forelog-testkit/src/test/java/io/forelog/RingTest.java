@@ -182,7 +182,11 @@ class RingTest {
         Driver log = smallRing(1);
         List<Integer> writes = new ArrayList<>();
         log.append(1);
-        log.disk.intercept((operation, path, bytes) -> writes.add(operation == Operation.WRITE ? bytes : 0));
+        log.disk.intercept((operation, path, bytes) -> {
+            if (operation != Operation.READ) {
+                writes.add(operation == Operation.WRITE ? bytes : 0);
+            }
+        });
         log.append(1);
         log.append(600);
         assertThat(writes).containsExactly(512, 0, 1024, 0);

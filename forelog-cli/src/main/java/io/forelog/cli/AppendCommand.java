@@ -84,6 +84,14 @@ final class AppendCommand extends CreatingCommand {
         long shownBytes = 0;
         RecordParser parser = format.parser(batchLimit.bytes);
         for (ByteBuffer line = lines.next(); line != null; line = lines.next()) {
+            if (doneBytes == 0
+                    && line.remaining() >= 2
+                    && line.get(line.position()) == 0x1F
+                    && line.get(line.position() + 1) == (byte) 0x8B) {
+                streams()
+                        .say(
+                                "warning: the input looks like a gzip file, and is read as it is. To unpack it, use `zcat FILE | forelog append LOG`.");
+            }
             doneBytes += line.remaining() + 1L;
             // Not before the first MiB, so that it stays out of the way of someone who is typing.
             if (doneBytes - shownBytes >= 1 << 20 && !(ack && streams().outIsTerminal())) {

@@ -8,8 +8,10 @@ import io.forelog.LogStats;
 import io.forelog.LogView;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -25,16 +27,21 @@ final class InfoCommand extends LogCommand {
     public Integer call() throws IOException {
         try (LogView log = openView()) {
             LogStats stats = log.stats();
+            List<LogDamage> missing = log.missingSegments();
+            String damage = missing.isEmpty()
+                    ? stats.damage().map(LogDamage::toString).orElse(null)
+                    : missing.get(0)
+                            + (missing.size() == 1 ? "" : ". In all, " + missing.size() + " segments are missing");
             if (json) {
-                printJson(log, stats);
+                printJson(log, stats, damage);
             } else {
-                printSummary(log, stats);
+                printSummary(log, stats, damage);
             }
-            return stats.damage().isPresent() ? Failure.DAMAGE : 0;
+            return damage == null ? 0 : Failure.DAMAGE;
         }
     }
 
-    private void printSummary(LogView log, LogStats stats) throws IOException {
+    private void printSummary(LogView log, LogStats stats, @Nullable String damage) throws IOException {
         row("log", location);
         row("id", log.id().toString());
         row("storage", stats.storage());
@@ -60,11 +67,20 @@ final class InfoCommand extends LogCommand {
         for (CursorStats cursor : stats.cursors()) {
             String overtaken = cursor.sequence() < stats.firstSequence()
                     ? ", overtaken by a trim"
-                    : cursor.truncated() ? ", moved back by a truncation" : "";
+                    : cursor.sequence() > stats.nextSequence()
+                            ? ", past the end"
+                            : cursor.truncated() ? ", moved back by a truncation" : "";
             row("cursor", cursor.name() + " at " + cursor.sequence() + ", lag " + cursor.lag() + overtaken);
         }
-        if (stats.damage().isPresent()) {
-            row("damage", stats.damage().get() + ". Run `forelog repair " + location + "` to see your options.");
+        for (Map.Entry<String, Long> hold :
+                stats.holds().entrySet().stream().limit(1).toList()) {
+            row("held", "from " + hold.getValue() + ", by the " + hold.getKey());
+        }
+        for (Map.Entry<String, String> failure : stats.backgroundFailures().entrySet()) {
+            row("failing", failure.getKey() + ": " + failure.getValue() + ".");
+        }
+        if (damage != null) {
+            row("damage", damage + ". Run `forelog repair " + location + "` to see your options.");
         }
         for (String line : LogDrawing.of(stats, committed)) {
             streams().print(line);
@@ -75,7 +91,7 @@ final class InfoCommand extends LogCommand {
         streams().print(name + " ".repeat(12 - name.length()) + value);
     }
 
-    private void printJson(LogView log, LogStats stats) throws IOException {
+    private void printJson(LogView log, LogStats stats, @Nullable String damage) throws IOException {
         StringWriter text = new StringWriter();
         try (JsonGenerator out = new JsonFactory().createGenerator(text)) {
             out.writeStartObject();
@@ -110,8 +126,20 @@ final class InfoCommand extends LogCommand {
                 out.writeEndObject();
             }
             out.writeEndArray();
-            out.writeStringField(
-                    "damage", stats.damage().map(LogDamage::toString).orElse(null));
+            out.writeArrayFieldStart("holds");
+            for (Map.Entry<String, Long> hold : stats.holds().entrySet()) {
+                out.writeStartObject();
+                out.writeStringField("holder", hold.getKey());
+                out.writeNumberField("sequence", hold.getValue());
+                out.writeEndObject();
+            }
+            out.writeEndArray();
+            out.writeObjectFieldStart("backgroundFailures");
+            for (Map.Entry<String, String> failure : stats.backgroundFailures().entrySet()) {
+                out.writeStringField(failure.getKey(), failure.getValue());
+            }
+            out.writeEndObject();
+            out.writeStringField("damage", damage);
             out.writeEndObject();
         }
         streams().print(Escapes.json(text.toString()));

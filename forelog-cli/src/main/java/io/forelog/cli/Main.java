@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -56,6 +57,22 @@ public final class Main {
             BenchCommand.class,
             CompletionCommand.class);
 
+    /** What can cost records or stop an owner. No one should run it because a guess at a typing error said so. */
+    private static final Set<String> DESTRUCTIVE = Set.of(
+            "repair",
+            "trim",
+            "truncate",
+            "compact",
+            "rollback",
+            "delete",
+            "commit",
+            "--take-over",
+            "--force",
+            "--truncate",
+            "--salvage",
+            "--delete",
+            "--set");
+
     final Streams streams;
     final Interruption interruption;
 
@@ -102,7 +119,8 @@ public final class Main {
     static int run(Streams streams, Interruption interruption, String... arguments) {
         CommandLine line = commandLine(streams, interruption, arguments);
         Main main = line.getCommand();
-        try {
+        Warnings warnings = new Warnings(streams);
+        try (warnings) {
             BundledStorages.installFor(arguments);
             int code = line.execute(arguments);
             line.getOut().flush();
@@ -116,9 +134,11 @@ public final class Main {
 
     private int wrongUsage(CommandLine.ParameterException error) {
         streams.say("forelog: " + error.getMessage());
-        if (error instanceof CommandLine.UnmatchedArgumentException unmatched
-                && !unmatched.getSuggestions().isEmpty()) {
-            streams.say("Did you mean " + unmatched.getSuggestions().get(0) + "?");
+        if (error instanceof CommandLine.UnmatchedArgumentException unmatched) {
+            unmatched.getSuggestions().stream()
+                    .findFirst()
+                    .filter(nearest -> !DESTRUCTIVE.contains(nearest.substring(nearest.lastIndexOf(' ') + 1)))
+                    .ifPresent(nearest -> streams.say("Did you mean " + nearest + "?"));
         }
         streams.say("Run `" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help` for the usage.");
         return Failure.USAGE;

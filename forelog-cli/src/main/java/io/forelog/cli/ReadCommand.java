@@ -1,6 +1,7 @@
 package io.forelog.cli;
 
 import io.forelog.CorruptLogException;
+import io.forelog.CursorStats;
 import io.forelog.LogException;
 import io.forelog.LogReader;
 import io.forelog.LogStats;
@@ -79,11 +80,23 @@ final class ReadCommand extends LogCommand {
                         location + ": there is no sequence " + from + ": the log ends before " + log.nextSequence()
                                 + ".");
             }
+            long first = start != null ? start : cursorPosition(stats);
+            long end = Math.min(to, committed ? log.committedSequence().orElse(0) : stats.nextSequence());
+            GapWatch gaps = new GapWatch(log, stats, first, streams());
             try (LogReader reader = open(log, stats, start)) {
-                print(log, reader);
+                print(log, reader, gaps);
             }
+            gaps.reached(Math.min(end, stats.nextSequence()));
         }
         return 0;
+    }
+
+    private long cursorPosition(LogStats stats) {
+        return stats.cursors().stream()
+                .filter(known -> known.name().equals(cursor))
+                .mapToLong(CursorStats::sequence)
+                .findAny()
+                .orElse(stats.firstSequence());
     }
 
     private LogReader open(LogView log, LogStats stats, @Nullable Long start) throws LogException {
@@ -96,6 +109,11 @@ final class ReadCommand extends LogCommand {
                     .forEach(known -> streams()
                             .say("warning: records that the cursor had passed were truncated. It goes on from "
                                     + known.sequence() + "."));
+            if (cursorPosition(stats) > stats.nextSequence() && stats.damage().isEmpty()) {
+                streams()
+                        .say("warning: the cursor lies at " + cursorPosition(stats)
+                                + ", past the end of the log. It goes on from the end.");
+            }
             reader = committed ? log.committedReader(cursor) : log.reader(cursor);
         } else {
             reader = committed ? log.committedReader(from) : log.reader(from);
@@ -103,12 +121,13 @@ final class ReadCommand extends LogCommand {
         return reader.endingAt(end);
     }
 
-    private void print(LogView log, LogReader reader) throws IOException {
+    private void print(LogView log, LogReader reader, GapWatch gaps) throws IOException {
         RecordPrinter printer = format.printer(streams());
         Duration wait = follow ? ChronoUnit.FOREVER.getDuration() : Duration.ZERO;
         long savedAt = System.nanoTime();
         try {
             while (reader.next() || (flush(printer, log, reader) && reader.next(wait))) {
+                gaps.delivered(reader.sequence());
                 printer.print(reader);
                 if (cursor != null && System.nanoTime() - savedAt > SAVE_NANOS) {
                     flush(printer, log, reader);

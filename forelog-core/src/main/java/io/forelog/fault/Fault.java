@@ -71,7 +71,9 @@ public final class Fault extends IOException {
         if (error instanceof Fault fault) {
             return fault;
         }
-        return new Fault(kindOf(error), false, describe(error), null, error);
+        // A lock that is held, and bytes that cannot be read, stop a step before it begins.
+        Kind kind = kindOf(error);
+        return new Fault(kind, kind == Kind.LOCKED || kind == Kind.DAMAGED, describe(error), null, error);
     }
 
     /** Returns the error if it is damage, and otherwise throws it. */
@@ -105,6 +107,11 @@ public final class Fault extends IOException {
             return reason + ": " + file.getFile();
         }
         return error instanceof IOException && error.getMessage() != null ? error.getMessage() : error.toString();
+    }
+
+    /** Trouble that came after the caller's request had taken some effect. */
+    public static Fault afterChange(IOException error, String whatStands) {
+        return of(error).explained(false, whatStands);
     }
 
     /** The same trouble, as met by one caller. */

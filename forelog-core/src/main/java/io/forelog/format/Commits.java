@@ -34,15 +34,6 @@ public record Commits(long committed, long horizon, List<Checkpoint> checkpoints
                 && checkpoints.get(0).id() >= id;
     }
 
-    /** The lowest of the committed position and the open checkpoints, or {@code Long.MAX_VALUE}. */
-    public long lowestHeld() {
-        long lowest = committed == NONE ? Long.MAX_VALUE : committed;
-        for (Checkpoint checkpoint : checkpoints) {
-            lowest = checkpoint.committed() ? lowest : Math.min(lowest, checkpoint.sequence());
-        }
-        return lowest;
-    }
-
     public Commits with(Checkpoint next) {
         return new Commits(
                 committed,

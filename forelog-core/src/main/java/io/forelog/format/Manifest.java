@@ -82,6 +82,22 @@ public record Manifest(
         return low;
     }
 
+    /** Whether this cannot have come after another manifest of the same log. Without a truncation, positions only rise. */
+    public boolean isOlderThan(Manifest other) {
+        if (truncations.count() != other.truncations.count()) {
+            return truncations.count() < other.truncations.count();
+        }
+        return owner.epoch() < other.owner.epoch()
+                || firstSequence < other.firstSequence
+                || nextSequence < other.nextSequence
+                || commits.committed() < other.commits.committed()
+                || commits.horizon() < other.commits.horizon();
+    }
+
+    public Manifest with(Truncations next) {
+        return new Manifest(logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive);
+    }
+
     public Manifest with(Ownership next) {
         return new Manifest(logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive);
     }
@@ -148,15 +164,7 @@ public record Manifest(
     }
 
     private Manifest cutAt(long sequence) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                commits.cutAt(sequence),
-                truncations.add(sequence),
-                segments,
-                lastIsActive);
+        return with(commits.cutAt(sequence)).with(truncations.add(sequence));
     }
 
     /** Sets the shape, less the sealed segments that hold nothing from {@code first} on. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.forelog.storage.SegmentId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 
@@ -21,6 +22,12 @@ import java.util.UUID;
  * The token is random, so that no two writes have the same bytes and a writer can recognise its own.
  */
 public final class ManifestCodec {
+    /** A start of this length has the log's id, the token and the epoch. */
+    public static final int START_BYTES = 50;
+
+    private static final int LOG_ID_OFFSET = 16;
+    private static final int TOKEN_OFFSET = 32;
+    private static final int EPOCH_OFFSET = 40;
     private static final long MAGIC = 0x464F52454C4F474DL; // "FORELOGM"
 
     private static final List<Ownership.Status> STATUSES =
@@ -55,6 +62,17 @@ public final class ManifestCodec {
             put(out, Varints.zigzag(entry.highestTimestamp()), entry.indexBytes());
         }
         return Envelope.close(out);
+    }
+
+    /** Whether some bytes show the same log and epoch as the start of a sound manifest. */
+    public static boolean haveOneOwner(byte[] sound, byte[] other) {
+        int end = EPOCH_OFFSET + 1;
+        while (sound[end - 1] < 0) {
+            end++;
+        }
+        return other.length >= end
+                && Arrays.equals(sound, LOG_ID_OFFSET, TOKEN_OFFSET, other, LOG_ID_OFFSET, TOKEN_OFFSET)
+                && Arrays.equals(sound, EPOCH_OFFSET, end, other, EPOCH_OFFSET, end);
     }
 
     public static Manifest decode(byte[] bytes) throws FormatException {

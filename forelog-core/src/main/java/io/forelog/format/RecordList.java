@@ -1,53 +1,75 @@
 package io.forelog.format;
 
+import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.BitSet;
+import java.util.ConcurrentModificationException;
 import org.jspecify.annotations.Nullable;
 
-/** Records that wait to be encoded, copied into flat arrays that can be cleared and filled again. */
+/**
+ * Records that wait to be encoded, copied into one array that can be cleared and filled again. They take about as much
+ * room there as in a segment. Each has a varint with its value's length and two flags, then a varint each for its key's
+ * length and for the step from the last timestamp if it has them, then its key and value.
+ */
 public final class RecordList {
     public static final int MOST_BYTES = 1 << 30;
     public static final int MOST_RECORDS = 1 << 23;
 
+    private static final int KEYED = 1;
+    private static final int TIMED = 2;
+    private static final int FLAG_BITS = 2;
+    private static final long LARGEST_ARRAY = MOST_BYTES + (long) MOST_RECORDS * SegmentEncoder.RECORD_OVERHEAD;
+
     private byte[] bytes = new byte[0];
-    private int[] lengths = new int[0];
-    private long[] timestamps = new long[0];
-    private final BitSet timed = new BitSet();
-    private int size;
     private int usedBytes;
+    private int size;
+    private int payloadBytes;
+    /** The most that a segment needs for the records besides their keys and values. */
+    private int overheadBytes;
+
+    private long lastTimestamp;
+    private boolean lastWasTimed;
 
     /** Adds a record. Without a timestamp it gets the time of the append. */
     public void add(byte @Nullable [] key, byte @Nullable [] value, boolean hasTimestamp, long timestamp) {
-        long needed = (long) usedBytes + (key == null ? 0 : key.length) + (value == null ? 0 : value.length);
-        if (needed > MOST_BYTES || size == MOST_RECORDS) {
+        long length = (key == null ? 0L : key.length) + (value == null ? 0 : value.length);
+        if (payloadBytes + length > MOST_BYTES || size == MOST_RECORDS) {
             throw new IllegalArgumentException("no batch can hold more than 1 GiB or " + MOST_RECORDS + " records");
         }
+        long needed = usedBytes + length + SegmentEncoder.RECORD_OVERHEAD;
         if (needed > bytes.length) {
-            bytes = Arrays.copyOf(bytes, (int) Math.min(MOST_BYTES, Math.max(needed, 2L * bytes.length)));
+            bytes = Arrays.copyOf(bytes, (int) Math.max(needed, Math.min(LARGEST_ARRAY, bytes.length * 3L / 2)));
         }
-        if (size == timestamps.length) {
-            lengths = Arrays.copyOf(lengths, Math.max(8, 4 * size));
-            timestamps = Arrays.copyOf(timestamps, Math.max(4, 2 * size));
+        long valueField = value == null ? 0 : value.length + 1L;
+        int at = Varints.put(
+                bytes, usedBytes, valueField << FLAG_BITS | (hasTimestamp ? TIMED : 0) | (key == null ? 0 : KEYED));
+        at = key == null ? at : Varints.put(bytes, at, key.length);
+        if (hasTimestamp) {
+            at = Varints.put(bytes, at, Varints.zigzag(timestamp - lastTimestamp));
+            lastTimestamp = timestamp;
         }
-        timed.set(size, hasTimestamp);
-        timestamps[size] = timestamp;
-        lengths[2 * size] = copy(key);
-        lengths[2 * size + 1] = copy(value);
+        // The time of the append is not known yet, and nor is the step to it or from it.
+        boolean unknownStep = size == 0 || hasTimestamp != lastWasTimed;
+        overheadBytes += at - usedBytes + (unknownStep ? Varints.MOST_BYTES : hasTimestamp ? 0 : 1);
+        lastWasTimed = hasTimestamp;
+        usedBytes = copy(value, copy(key, at));
+        payloadBytes += (int) length;
         size++;
     }
 
-    private int copy(byte @Nullable [] part) {
+    private int copy(byte @Nullable [] part, int at) {
         if (part == null) {
-            return -1;
+            return at;
         }
-        System.arraycopy(part, 0, bytes, usedBytes, part.length);
-        usedBytes += part.length;
-        return part.length;
+        System.arraycopy(part, 0, bytes, at, part.length);
+        return at + part.length;
     }
 
     public void clear() {
         size = 0;
         usedBytes = 0;
+        payloadBytes = 0;
+        overheadBytes = 0;
+        lastTimestamp = 0;
     }
 
     public int size() {
@@ -56,20 +78,33 @@ public final class RecordList {
 
     /** The length of all keys and values together. */
     public int payloadBytes() {
-        return usedBytes;
+        return payloadBytes;
+    }
+
+    /** The most bytes that the batch can take in a segment, also if it is empty. */
+    public int mostBytes() {
+        return SegmentEncoder.mostBytesOfBodies(payloadBytes + overheadBytes, Math.max(1, size));
     }
 
     /** Adds the records to the encoder as one batch. */
     public void encode(SegmentEncoder encoder, long firstSequence, long now) {
-        encoder.beginBatch(usedBytes, size);
-        int offset = 0;
-        for (int i = 0; i < size; i++) {
-            int keyLength = lengths[2 * i];
-            int valueLength = lengths[2 * i + 1];
-            encoder.beginRecord(firstSequence + i, timed.get(i) ? timestamps[i] : now, keyLength, valueLength);
-            int length = Math.max(0, keyLength) + Math.max(0, valueLength);
-            encoder.put(bytes, offset, length);
-            offset += length;
+        encoder.beginBatch(payloadBytes, size);
+        ByteBuffer in = ByteBuffer.wrap(bytes, 0, usedBytes);
+        long timestamp = 0;
+        try {
+            for (int i = 0; i < size; i++) {
+                long head = Varints.get(in);
+                int valueLength = (int) (head >>> FLAG_BITS) - 1;
+                int keyLength = (head & KEYED) == 0 ? -1 : (int) Varints.get(in);
+                boolean timed = (head & TIMED) != 0;
+                timestamp += timed ? Varints.unzigzag(Varints.get(in)) : 0;
+                encoder.beginRecord(firstSequence + i, timed ? timestamp : now, keyLength, valueLength);
+                int length = Math.max(0, keyLength) + Math.max(0, valueLength);
+                encoder.put(bytes, in.position(), length);
+                in.position(in.position() + length);
+            }
+        } catch (FormatException e) {
+            throw new ConcurrentModificationException("the batch was changed while it was being appended", e);
         }
         encoder.endBatch();
     }

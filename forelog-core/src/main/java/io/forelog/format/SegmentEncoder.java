@@ -63,9 +63,14 @@ public final class SegmentEncoder {
 
     /** The most bytes that a batch can take. */
     public static int mostBytes(int payloadBytes, int records) {
-        int body = payloadBytes + records * RECORD_OVERHEAD;
-        // Any two frames in a row hold more than one full body.
-        return body + FRAME_OVERHEAD * Math.min(records, 2 + body / (Frame.FULL_BODY_BYTES / 2));
+        return mostBytesOfBodies(payloadBytes + records * RECORD_OVERHEAD, records);
+    }
+
+    /** The same, for records that take no more than that in their frames' bodies. */
+    static int mostBytesOfBodies(int bodyBytes, int records) {
+        // Any two frames in a row hold nearly one full body, or more.
+        int frames = 2 + bodyBytes / ((Frame.FULL_BODY_BYTES - RECORD_OVERHEAD) / 2);
+        return bodyBytes + FRAME_OVERHEAD * Math.min(records, frames);
     }
 
     /** The most bytes that must still fit after the records up to a position: padding, an empty frame, the index. */

@@ -31,10 +31,20 @@ public record Truncations(List<Cut> cuts) {
         return Long.MAX_VALUE;
     }
 
-    Truncations add(long sequence) {
+    /** Whether a cut there would make this forget where an earlier one was. */
+    public boolean isBlurredBy(long sequence) {
+        return cuts.size() == MOST_CUTS && cuts.get(MOST_CUTS - 1).sequence() < sequence;
+    }
+
+    public Truncations add(long sequence) {
+        return add(sequence, count());
+    }
+
+    /** Adds a cut whose number lies past that count too. */
+    public Truncations add(long sequence, long knownCount) {
         List<Cut> next = new ArrayList<>(cuts);
         next.removeIf(cut -> cut.sequence() >= sequence);
-        next.add(new Cut(count() + 1, sequence));
+        next.add(new Cut(Math.max(count(), Math.min(knownCount, Long.MAX_VALUE >> 2)) + 1, sequence));
         if (next.size() > MOST_CUTS) {
             // Merge the two oldest. A reader that far behind may get a false alarm, but never misses a true one.
             Cut oldest = next.remove(0);

@@ -15,6 +15,7 @@ import io.forelog.state.LifeCycle;
 import io.forelog.state.Snapshot;
 import io.forelog.state.Snapshots;
 import java.io.IOException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +39,8 @@ public final class RecordCursor implements Cursor {
     private @Nullable SegmentCursor segment;
     private long confirmedReads;
     private long allReads;
+    private @Nullable TombstoneWatch tombstones;
+    private boolean hasDelivered;
     private @Nullable ReadAhead ahead;
 
     /** The lowest sequence that may be delivered next. */
@@ -64,6 +67,19 @@ public final class RecordCursor implements Cursor {
         this.snapshot = start;
         if (from < start.firstSequence()) {
             throw Fault.trimmed(from, start.firstSequence());
+        }
+    }
+
+    /** Makes it an error if a tombstone expires ahead of this. To be called before the first record. */
+    public RecordCursor watchingTombstones() throws IOException {
+        tombstones = new TombstoneWatch(access, snapshot.manifest(), wanted);
+        return this;
+    }
+
+    /** Throws if a tombstone has expired ahead of this since it last read. */
+    public void requireTombstones() throws IOException {
+        if (tombstones != null && hasDelivered) {
+            tombstones.check(state.confirmed().manifest(), wanted, true);
         }
     }
 
@@ -96,13 +112,15 @@ public final class RecordCursor implements Cursor {
     }
 
     @Override
-    public boolean await(long nanos) throws IOException, InterruptedException {
+    public boolean await(long nanos, BooleanSupplier stopped) throws IOException, InterruptedException {
         long start = System.nanoTime();
-        for (long waited = 0; wanted < to && waited < nanos; waited = System.nanoTime() - start) {
+        for (long waited = 0;
+                wanted < to && waited < nanos && !stopped.getAsBoolean();
+                waited = System.nanoTime() - start) {
             // Nothing wakes the owner when another process commits.
             long most = committedOnly ? access.storage().traits().pollInterval().toNanos() : Long.MAX_VALUE;
             state.awaitChange(snapshot, Math.min(most, nanos - waited), waited);
-            if (next()) {
+            if (!stopped.getAsBoolean() && next()) {
                 return true;
             }
         }
@@ -198,6 +216,7 @@ public final class RecordCursor implements Cursor {
         SegmentCursor cursor = cursorOn(entry);
         stop = Math.min(end(), entry.nextSequence());
         if (nextInFrame()) {
+            hasDelivered = true;
             return true;
         }
         if (wanted < stop) {
@@ -242,7 +261,8 @@ public final class RecordCursor implements Cursor {
     }
 
     /** Moves to a later snapshot, unless the records that are wanted or were delivered are gone from it. */
-    private void adopt(Snapshot next) throws Fault {
+    @SuppressWarnings("ReferenceEquality")
+    private void adopt(Snapshot next) throws IOException {
         long truncations = snapshot.manifest().truncations().count();
         long cut = next.manifest().truncations().lowestCutSince(truncations);
         if (cut < wanted) {
@@ -250,6 +270,9 @@ public final class RecordCursor implements Cursor {
         }
         if (wanted < next.firstSequence()) {
             throw Fault.trimmed(wanted, next.firstSequence());
+        }
+        if (tombstones != null && next.manifest() != snapshot.manifest()) {
+            tombstones.check(next.manifest(), wanted, hasDelivered);
         }
         if (cut != Long.MAX_VALUE) {
             close();

@@ -8,6 +8,7 @@ import io.forelog.state.Snapshot;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.function.BooleanSupplier;
 
 /** Reads a range of records backward: it reads forward through one span of the index at a time, and turns that round. */
 public final class ReverseCursor implements Cursor {
@@ -123,7 +124,7 @@ public final class ReverseCursor implements Cursor {
     }
 
     @Override
-    public boolean await(long nanos) {
+    public boolean await(long nanos, BooleanSupplier stopped) {
         return false;
     }
 

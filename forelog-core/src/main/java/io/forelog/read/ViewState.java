@@ -10,7 +10,7 @@ import io.forelog.state.Snapshot;
 import io.forelog.state.Snapshots;
 import io.forelog.storage.Storage;
 import java.io.IOException;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +26,7 @@ public final class ViewState implements Snapshots {
     private final ManifestStore store;
     private @Nullable SegmentScan scan;
     private long hardenedBytes;
+    private boolean contradicted;
 
     public ViewState(Storage storage) throws IOException {
         this.storage = storage;
@@ -47,6 +48,13 @@ public final class ViewState implements Snapshots {
             if (manifest != snapshot.manifest()) {
                 if (!manifest.logId().equals(snapshot.manifest().logId())) {
                     throw Fault.refusal(Fault.Kind.OTHER, "the log was deleted, and another has taken its place");
+                }
+                // For good, since the older copy may grow past what this view has shown.
+                contradicted |= snapshot.isContradictedBy(manifest);
+                if (contradicted) {
+                    throw Fault.refusal(
+                            Fault.Kind.OTHER,
+                            "the log has gone back behind what this view has shown, as when an older copy is restored. Open the view again");
                 }
                 snapshot = snapshot.withManifest(manifest);
             }
@@ -129,6 +137,9 @@ public final class ViewState implements Snapshots {
     @Override
     public void awaitChange(Snapshot seen, long mostNanos, long waitedNanos) throws InterruptedException {
         long pause = Math.min(storage.traits().pollInterval().toNanos(), SHORTEST_POLL_NANOS + waitedNanos / 2);
-        TimeUnit.NANOSECONDS.sleep(Math.min(mostNanos, pause));
+        LockSupport.parkNanos(this, Math.min(mostNanos, pause));
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
     }
 }

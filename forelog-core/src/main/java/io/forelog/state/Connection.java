@@ -7,6 +7,10 @@ import java.io.IOException;
 
 /** What every open log has, owner or view: its storage, its threads and its life cycle. */
 public record Connection(Storage storage, Workers workers, LifeCycle life) implements Closeable {
+    public Connection with(Storage other) {
+        return new Connection(other, workers, life);
+    }
+
     @Override
     public void close() throws IOException {
         try (workers) {

@@ -1,5 +1,7 @@
 package io.forelog.state;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.ManifestCodec;
@@ -8,6 +10,7 @@ import io.forelog.format.SegmentEntry;
 import io.forelog.storage.Segment;
 import io.forelog.storage.Storage;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -16,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Loads and swaps the manifest, and remembers the version that it saw last. Not thread-safe. */
 public final class ManifestStore {
-    public static final String NAME = "manifest";
+    public static final String NAME = ValueNames.MANIFEST;
 
     private final Storage storage;
     private @Nullable Versioned stored;
@@ -64,6 +67,11 @@ public final class ManifestStore {
             remember(written, next);
         }
         return written != null;
+    }
+
+    /** The manifest that was seen last, as it is stored. */
+    Versioned stored() {
+        return requireNonNull(stored);
     }
 
     private void remember(Versioned version, Manifest content) {

@@ -8,7 +8,6 @@ import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
 import io.forelog.storage.SegmentId;
-import io.forelog.storage.StorageException;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -28,6 +27,7 @@ public final class OwnerState implements Snapshots {
 
     private final LifeCycle life;
     private final Reaper reaper;
+    private final Tenure tenure;
     private final long epoch;
     private final AtomicReference<Snapshot> snapshot;
 
@@ -40,13 +40,19 @@ public final class OwnerState implements Snapshots {
     private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
 
     /** Starts from the manifest that this owner has just written to the store. */
-    public OwnerState(ManifestStore store, Manifest manifest, LifeCycle life, Reaper reaper) {
+    public OwnerState(ManifestStore store, Manifest manifest, LifeCycle life, Reaper reaper, Tenure tenure) {
+        this.tenure = tenure;
+        tenure.adopt(store.stored(), manifest);
         this.store = store;
         this.life = life;
         this.reaper = reaper;
         this.epoch = manifest.owner().epoch();
         this.snapshot = new AtomicReference<>(new Snapshot(manifest));
         life.onChange(this::wakeReaders);
+    }
+
+    public Tenure tenure() {
+        return tenure;
     }
 
     public long epoch() {
@@ -121,15 +127,6 @@ public final class OwnerState implements Snapshots {
         return now;
     }
 
-    /** Fails the log as fenced, if a takeover is what lies behind the error. */
-    public void suspectTakeover(IOException error) {
-        try {
-            reloaded();
-        } catch (IOException e) {
-            error.addSuppressed(e);
-        }
-    }
-
     private boolean swap(Manifest next) throws Fault {
         try {
             if (store.swap(next)) {
@@ -139,27 +136,33 @@ public final class OwnerState implements Snapshots {
             reload();
             return false;
         } catch (IOException | RuntimeException e) {
+            if (e instanceof IOException error) {
+                tenure.explain(error);
+            }
             life.fail(e);
             throw life.unknownOutcome();
         }
     }
 
-    /** Takes in what a view has changed. */
+    /** Takes in what a view has changed, which is the commits and nothing else. */
     @SuppressWarnings("ReferenceEquality")
     private void reload() throws IOException {
-        Manifest found = store.loadChecked();
-        if (found == null
-                || !found.owner().equals(known().manifest().owner())
-                || !found.logId().equals(known().manifest().logId())) {
-            life.fail(StorageException.fenced());
-            throw life.unknownOutcome();
-        }
-        if (found != known().manifest()) {
-            publish(found);
+        Manifest own = known().manifest();
+        try {
+            Manifest found = Tenure.requireSuccessor(own, store.load());
+            if (found != own) {
+                if (!found.with(own.commits()).equals(own)) {
+                    throw Tenure.replacedByCopy();
+                }
+                publish(found);
+            }
+        } catch (IOException e) {
+            throw tenure.failIfFenced(e);
         }
     }
 
     private void publish(Manifest manifest) {
+        tenure.adopt(store.stored(), manifest);
         Snapshot before;
         do {
             before = known();

@@ -37,7 +37,7 @@ public final class Reaper {
 
     private final Storage storage;
     private final Workers workers;
-    private final String location;
+    private final BackgroundFailures failures;
 
     // Guarded by `lock`.
     private final ReentrantLock lock = new ReentrantLock();
@@ -51,10 +51,10 @@ public final class Reaper {
     private boolean retryScheduled;
     private boolean closed;
 
-    public Reaper(Storage storage, Workers workers, String location) {
+    public Reaper(Storage storage, Workers workers, BackgroundFailures failures) {
         this.storage = storage;
         this.workers = workers;
-        this.location = location;
+        this.failures = failures;
     }
 
     public void delete(Collection<SegmentId> ids) {
@@ -115,7 +115,7 @@ public final class Reaper {
         try {
             await();
         } catch (Fault e) {
-            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, location, e);
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "could not free space", e);
         }
     }
 
@@ -172,13 +172,13 @@ public final class Reaper {
         }
         Exception error = null;
         running++;
+        boolean alone = failed.isEmpty();
         lock.unlock();
         try {
-            job.run();
-        } catch (IOException | RuntimeException e) {
-            error = e;
-            System.getLogger("io.forelog")
-                    .log(System.Logger.Level.WARNING, location + ": could not free space, will try again: " + e);
+            error = attempt(job);
+            if (error == null ? alone : !isFenced(error)) {
+                failures.ended(BackgroundFailures.FREEING, error);
+            }
         } finally {
             lock.lock();
             running--;
@@ -192,10 +192,24 @@ public final class Reaper {
         return true;
     }
 
+    private static @Nullable Exception attempt(Job job) {
+        try {
+            job.run();
+            return null;
+        } catch (IOException | RuntimeException e) {
+            return e;
+        }
+    }
+
+    /** The space is then someone else's to free. */
+    private static boolean isFenced(Exception error) {
+        return Fault.of(error).kind() == Fault.Kind.FENCED;
+    }
+
     private void retryLater(Job job, Exception error) {
         failed.add(job);
         lastError = error;
-        if (!retryScheduled) {
+        if (!retryScheduled && !isFenced(error)) {
             retryScheduled = true;
             workers.schedule(this::retry, retryMillis);
             retryMillis = Math.min(LONGEST_RETRY_MILLIS, 2 * retryMillis);

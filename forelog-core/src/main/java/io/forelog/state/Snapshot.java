@@ -39,6 +39,23 @@ public record Snapshot(
         return new Snapshot(manifest, entry.end() >= active.end() ? entry : active, index, found);
     }
 
+    /** Whether a manifest of the same log lacks what this has shown, with no truncation to account for it. */
+    public boolean isContradictedBy(Manifest next) {
+        if (next.isOlderThan(manifest)) {
+            return true;
+        }
+        if (tail == null
+                || damage != null
+                || next.isActive(tail.id())
+                || next.truncations().count() != manifest.truncations().count()) {
+            return false;
+        }
+        int index = next.indexOf(tail.firstSequence());
+        SegmentEntry sealed = index < next.segments().size() ? next.segments().get(index) : null;
+        return (sealed != null && sealed.id().equals(tail.id()) ? sealed.nextSequence() : next.nextSequence())
+                < tail.nextSequence();
+    }
+
     public long firstSequence() {
         return manifest.firstSequence();
     }

@@ -36,7 +36,7 @@ public interface Snapshots {
     Snapshot latest() throws IOException;
 
     /**
-     * Waits until the log may differ from the snapshot.
+     * Waits until the log may differ from the snapshot, or the thread is unparked.
      *
      * @param waitedNanos how long the caller has waited in vain so far
      */

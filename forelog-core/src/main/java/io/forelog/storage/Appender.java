@@ -31,6 +31,14 @@ public interface Appender extends Closeable {
      */
     void sync() throws IOException;
 
+    /**
+     * Checks that no one has deleted, replaced or overwritten what this appender wrote. It is called a few times a second
+     * at most, and only as part of a flush.
+     *
+     * @throws IOException as {@link StorageException.Reason#FENCED} if someone has
+     */
+    default void check() throws IOException {}
+
     /** Releases what the appender holds in this process, and changes nothing on storage. No flush is running. */
     @Override
     void close() throws IOException;

@@ -3,6 +3,7 @@ package io.forelog.storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -38,6 +39,27 @@ public interface Storage extends Closeable {
     void lock() throws IOException;
 
     /**
+     * Shows the start of a value to an owner whose lock may have been lost. The owner asks between each sync and its
+     * acknowledgement, so this should cost about a microsecond. The bytes need be neither checked nor durable, but they
+     * are no older than the last swap that has returned in any process.
+     *
+     * @param name the value's name
+     * @param length how many bytes are wanted
+     * @return up to that many; or null if the storage knows by itself that no other owner has come
+     * @throws IOException as {@link StorageException.Reason#FENCED} if it knows that one has
+     */
+    default byte @Nullable [] glance(String name, int length) throws IOException {
+        return null;
+    }
+
+    /**
+     * Checks, after {@link #lock}, that the location still leads to the place that was locked.
+     *
+     * @throws IOException as {@link StorageException.Reason#FENCED} if that was moved, deleted or replaced
+     */
+    default void checkPlace() throws IOException {}
+
+    /**
      * Reads a value. What it returns is durable, and no older than the last swap that had returned.
      *
      * @param name lower-case letters, digits, {@code -} and {@code _}
@@ -60,6 +82,14 @@ public interface Storage extends Closeable {
      */
     @Nullable
     Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException;
+
+    /**
+     * Refuses a further cursor or checkpoint that would take room which the log needs for its own upkeep.
+     *
+     * @param bytes by how much the values would grow
+     * @throws IOException as {@link StorageException.Reason#FULL} if they may not
+     */
+    default void requireRoomForValues(int bytes) throws IOException {}
 
     /**
      * Returns what is left of those copies of a value that are not whole, for a check to report and a repair to save.
@@ -174,6 +204,23 @@ public interface Storage extends Closeable {
     List<SegmentId> list() throws IOException;
 
     /**
+     * Lists the segments of later owners. Opening a log waits for this, and there are hardly ever any.
+     *
+     * @param epoch an owner's epoch
+     * @return every segment with a higher one, in any order
+     * @throws IOException if they cannot be listed
+     */
+    default List<SegmentId> listAfter(long epoch) throws IOException {
+        List<SegmentId> later = new ArrayList<>();
+        for (SegmentId id : list()) {
+            if (id.epoch() > epoch) {
+                later.add(id);
+            }
+        }
+        return later;
+    }
+
+    /**
      * Deletes segments, passing over those that do not exist. A crash may bring them back.
      *
      * @param ids the segments
@@ -187,6 +234,16 @@ public interface Storage extends Closeable {
      * @throws IOException if some remain
      */
     default void destroy() throws IOException {}
+
+    /**
+     * Gives back the open files and spare space that were not used since the last call. It is called every few seconds
+     * from when segments are used until it returns false.
+     *
+     * @return whether more may be given back later
+     */
+    default boolean releaseIdle() {
+        return false;
+    }
 
     /** Releases the lock and all else that this process holds. */
     @Override

@@ -11,7 +11,7 @@ public final class StorageException extends IOException {
     public enum Reason {
         /** Someone else holds the lock. */
         LOCKED,
-        /** A later owner has shut this one out. */
+        /** A later owner has shut this one out, or the log is no longer where it was opened. */
         FENCED,
         /** There is no space. */
         FULL,
@@ -45,6 +45,16 @@ public final class StorageException extends IOException {
     /** {@return what a write throws when a later owner has shut this one out} */
     public static StorageException fenced() {
         return new StorageException(Reason.FENCED, "another owner has taken the log over", null);
+    }
+
+    /**
+     * {@return what an owner is told whose log someone has moved, deleted or replaced}
+     *
+     * @param what the part that is affected, such as "the directory"
+     */
+    public static StorageException displaced(String what) {
+        return new StorageException(
+                Reason.FENCED, what + " was moved, deleted or replaced while the log was open", null);
     }
 
     /** {@return the kind of trouble} */

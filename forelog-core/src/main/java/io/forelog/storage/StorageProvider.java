@@ -2,11 +2,21 @@ package io.forelog.storage;
 
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 
 /** Serves the locations of one scheme. Found by {@link java.util.ServiceLoader}. */
 public interface StorageProvider {
     /** {@return the lower-case text before the first colon of the locations served, such as {@code s3}} */
     String scheme();
+
+    /**
+     * Lists the properties that this storage reads, so that a mistyped one gets a warning.
+     *
+     * @return their whole names; none if the storage does not say, and every property may be its own
+     */
+    default Set<String> propertyNames() {
+        return Set.of();
+    }
 
     /**
      * Connects to a location. It creates nothing and takes no lock.

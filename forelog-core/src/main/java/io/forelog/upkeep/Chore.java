@@ -1,35 +1,42 @@
 package io.forelog.upkeep;
 
+import io.forelog.state.BackgroundFailures;
 import io.forelog.state.Connection;
 import io.forelog.state.LifeCycle;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
-import org.jspecify.annotations.Nullable;
 
-/** Background work that runs now and then while the log is open, one run at a time. */
+/** Background work that runs now and then while the log is open, one run at a time, and less often while it fails. */
 final class Chore {
+    private static final int MOST_PERIODS_SKIPPED = 31;
+
     private final String name;
     private final Connection connection;
+    private final BackgroundFailures failures;
     private final LogWriter.Exclusive work;
     private final long periodMillis;
 
     // Guarded by this.
     private boolean running;
     private boolean wantedAgain;
-    private @Nullable String lastError;
+    private int periodsToSkip;
+    private int periodsSkipped;
 
-    Chore(String name, Connection connection, LogWriter.Exclusive work) {
+    Chore(String name, Connection connection, BackgroundFailures failures, LogWriter.Exclusive work) {
         this.name = name;
         this.connection = connection;
+        this.failures = failures;
         this.work = work;
         // Cursors and commits come from other processes, so waiting for them means looking again.
         this.periodMillis = 25 * connection.storage().traits().pollInterval().toMillis();
     }
 
     /** Runs it soon, and then periodically. */
-    void start() {
-        if (connection.life().state() == LifeCycle.State.OPEN) {
-            runSoon();
+    synchronized void start() {
+        if (isOpen()) {
+            if (!running && periodsSkipped++ >= periodsToSkip) {
+                runSoon();
+            }
             connection.workers().schedule(this::start, periodMillis);
         }
     }
@@ -42,31 +49,31 @@ final class Chore {
         }
     }
 
+    private boolean isOpen() {
+        return connection.life().state() == LifeCycle.State.OPEN;
+    }
+
     private void run() {
         Exception error = null;
         try {
             work.run();
         } catch (IOException | RuntimeException e) {
             error = e;
+        } catch (OutOfMemoryError e) {
+            error = new IOException("out of memory", e);
         } finally {
-            ended(error);
+            if (isOpen()) {
+                failures.ended(name, error);
+            }
+            ended(error != null);
         }
     }
 
-    private synchronized void ended(@Nullable Exception error) {
+    private synchronized void ended(boolean failed) {
         running = false;
-        if (connection.life().state() != LifeCycle.State.OPEN) {
-            return;
-        }
-        if (error != null && !error.toString().equals(lastError)) {
-            System.getLogger("io.forelog")
-                    .log(
-                            System.Logger.Level.WARNING,
-                            connection.life().location() + ": " + name + " failed, and will be tried again",
-                            error);
-        }
-        lastError = error == null ? null : error.toString();
-        if (wantedAgain && error == null) {
+        periodsSkipped = 0;
+        periodsToSkip = failed ? Math.min(MOST_PERIODS_SKIPPED, 2 * periodsToSkip + 1) : 0;
+        if (wantedAgain && isOpen()) {
             runSoon();
         }
     }

@@ -1,21 +1,23 @@
 package io.forelog.upkeep;
 
+import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
-import io.forelog.format.SegmentHeader;
+import io.forelog.holds.Holds;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.RecordCursor;
+import io.forelog.read.TombstoneWatch;
 import io.forelog.state.OwnerState;
-import io.forelog.state.Reaper;
+import io.forelog.state.Snapshot;
 import io.forelog.storage.Storage;
-import io.forelog.write.LogWriter;
 import io.forelog.write.WriteSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Removes records that a later one with the same key has superseded.
@@ -23,6 +25,9 @@ import java.util.concurrent.locks.ReentrantLock;
  * <p>Each pass notes the keys of as many further records as fit in memory, raises the horizon past them, and then
  * rewrites the segments below it, oldest first. The horizon goes first, since a truncation that took a superseding
  * record away would lose its key. The order keeps a tombstone until the values before it are gone.
+ *
+ * <p>In the background it leaves a damaged segment as it is and goes on. No tombstone after that segment expires, since
+ * it may hold the value.
  */
 public final class Compaction {
     /** Bounds the time for which one rewrite holds up trims and truncations. */
@@ -34,10 +39,9 @@ public final class Compaction {
 
     private final ReadAccess access;
     private final OwnerState state;
-    private final LogWriter writer;
-    private final Reaper reaper;
+    private final Rewriting rewriting;
     private final Removal removal;
-    private final Cursors cursors;
+    private final Holds holds;
     private final Settings settings;
     private final WriteSettings write;
 
@@ -45,20 +49,15 @@ public final class Compaction {
     private final ReentrantLock lock = new ReentrantLock();
     private long compactedTo;
     private long truncations;
+    /** The first damage that the last compaction has stepped over. */
+    private @Nullable Damage damage;
 
-    Compaction(
-            ReadAccess access,
-            OwnerState state,
-            LogWriter writer,
-            Reaper reaper,
-            Removal removal,
-            OwnerSettings settings) {
+    Compaction(ReadAccess access, OwnerState state, Rewriting rewriting, Removal removal, OwnerSettings settings) {
         this.access = access;
         this.state = state;
-        this.writer = writer;
-        this.reaper = reaper;
+        this.rewriting = rewriting;
         this.removal = removal;
-        this.cursors = new Cursors(access);
+        this.holds = new Holds(access);
         this.settings = settings.compaction();
         this.write = settings.write();
     }
@@ -76,7 +75,15 @@ public final class Compaction {
         lock.lock();
         try {
             removal.sealActive();
-            return compactFrom(0, progress);
+            Manifest before = state.known().manifest();
+            try {
+                return compactFrom(0, false, progress);
+            } catch (IOException e) {
+                Manifest now = state.known().manifest();
+                boolean unchanged = now.commits().horizon() == before.commits().horizon()
+                        && now.segmentIds().containsAll(before.segmentIds());
+                throw unchanged ? e : Fault.afterChange(e, "The log is partly compacted");
+            }
         } finally {
             lock.unlock();
         }
@@ -87,15 +94,44 @@ public final class Compaction {
         lock.lock();
         try {
             Manifest manifest = state.known().manifest();
-            long from = Math.min(compactedTo, manifest.truncations().lowestCutSince(truncations));
+            long from = uncompactedFrom(manifest);
             if (isWorthwhile(manifest, from, Long.MAX_VALUE)
                     && isWorthwhile(
-                            manifest, from, cursors.lowestHeld(state.reloaded().manifest()))) {
-                compactFrom(from, (done, total) -> {});
+                            manifest, from, holds.lowestHeld(state.reloaded().manifest()))) {
+                compactFrom(from, true, (done, total) -> {});
+            }
+            if (damage != null && state.known().manifest().segmentIds().contains(damage.segment())) {
+                throw Fault.afterChange(Fault.damaged(damage), "The other segments are compacted");
             }
         } finally {
             lock.unlock();
         }
+    }
+
+    /** For a log that is full: compacts all that it may, the active segment too. */
+    void runIfAnythingIsNew() throws IOException {
+        if (lock.isHeldByCurrentThread()) {
+            return; // A progress listener is appending.
+        }
+        lock.lock();
+        try {
+            Snapshot now = state.reloaded();
+            long from = uncompactedFrom(now.manifest());
+            long end = Math.min(now.nextSequence(), holds.lowestHeld(now.manifest()));
+            if (Math.max(from, now.firstSequence()) < end) {
+                SegmentEntry active = now.manifest().active();
+                if (active != null && active.firstSequence() < end) {
+                    removal.sealActive();
+                }
+                compactFrom(from, true, (done, total) -> {});
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long uncompactedFrom(Manifest manifest) {
+        return Math.min(compactedTo, manifest.truncations().lowestCutSince(truncations));
     }
 
     private static boolean isWorthwhile(Manifest manifest, long from, long to) {
@@ -111,16 +147,16 @@ public final class Compaction {
         return newBytes > 0 && newBytes >= oldBytes;
     }
 
-    private long compactFrom(long start, Progress progress) throws IOException {
+    private long compactFrom(long start, boolean stepsOverDamage, Progress progress) throws IOException {
         Manifest manifest = state.reloaded().manifest();
         SegmentEntry active = manifest.active();
-        long end = Math.min(
-                cursors.lowestHeld(manifest), active == null ? manifest.nextSequence() : active.firstSequence());
+        long end =
+                Math.min(holds.lowestHeld(manifest), active == null ? manifest.nextSequence() : active.firstSequence());
         truncations = manifest.truncations().count();
         compactedTo = start;
         long removed = 0;
         for (long from = start; Math.max(from, state.known().firstSequence()) < end; ) {
-            Pass pass = new Pass();
+            Pass pass = new Pass(stepsOverDamage);
             try {
                 if (!pass.run(Math.max(from, state.known().firstSequence()), end, progress)) {
                     break;
@@ -149,16 +185,24 @@ public final class Compaction {
     private final class Pass {
         final KeyTable keys = new KeyTable(settings.memoryBytes());
         final long now = write.clock().millis();
+        final boolean stepsOverDamage;
         long horizon;
         long removed;
+        /** Tombstones from here on stay. */
+        long firstDamaged = Long.MAX_VALUE;
 
         // Neighbours that will become one segment.
         final List<SegmentEntry> group = new ArrayList<>();
         long groupBytes;
         long keptBytes;
         long groupRemoved;
+        long highestExpired = -1;
 
-        /** Returns false if a new cursor, commit or truncation is in the way. */
+        Pass(boolean stepsOverDamage) {
+            this.stepsOverDamage = stepsOverDamage;
+        }
+
+        /** Returns false if a new hold or a truncation is in the way. */
         boolean run(long from, long end, Progress progress) throws IOException {
             // Listed before the keys are read: after a reset, later segments hold records that they say nothing of.
             List<SegmentEntry> segments = state.known().manifest().segments();
@@ -172,30 +216,44 @@ public final class Compaction {
             long totalBytes = below.stream().mapToLong(SegmentEntry::bytes).sum();
             long doneBytes = 0;
             for (SegmentEntry entry : below) {
-                add(entry);
+                if (!add(entry)) {
+                    return false;
+                }
                 doneBytes += entry.bytes();
                 progress.advanced(doneBytes, totalBytes);
             }
-            rewriteGroup();
-            return true;
+            return rewriteGroup();
         }
 
-        private long noteKeys(long from, long end) throws IOException {
-            try (RecordCursor records = new RecordCursor(access, from, end)) {
-                while (records.next()) {
-                    access.life().requireWritable();
-                    if (records.record().keyLength() >= 0 && !keys.put(records.record())) {
-                        return records.record().sequence();
+        private long noteKeys(long start, long end) throws IOException {
+            for (long from = start; from < end; ) {
+                try (RecordCursor records = new RecordCursor(access, from, end)) {
+                    while (records.next()) {
+                        access.life().requireWritable();
+                        if (records.record().keyLength() >= 0 && !keys.put(records.record())) {
+                            return records.record().sequence();
+                        }
                     }
+                    break;
+                } catch (Fault e) {
+                    from = Math.max(from + 1, stepOver(e).nextReadable());
                 }
-                return end;
             }
+            return end;
+        }
+
+        private Damage stepOver(Fault error) throws Fault {
+            Damage found = error.damage();
+            if (found == null || !stepsOverDamage) {
+                throw error;
+            }
+            return found;
         }
 
         private boolean raiseHorizon() throws IOException {
             boolean[] allowed = {false};
             removal.alone(() -> state.update(manifest -> {
-                allowed[0] = !wasCutBelow(manifest, horizon) && cursors.lowestHeld(manifest) >= horizon;
+                allowed[0] = !wasCutBelow(manifest, horizon) && holds.allow(manifest, horizon);
                 return allowed[0] ? manifest.with(manifest.commits().withHorizon(horizon)) : null;
             }));
             return allowed[0];
@@ -205,15 +263,25 @@ public final class Compaction {
             if (record.keyLength() < 0 || record.sequence() >= horizon) {
                 return true;
             }
-            boolean expired = record.valueLength() < 0
-                    && settings.tombstoneMillis() != Long.MAX_VALUE
-                    && record.timestamp() <= now - settings.tombstoneMillis();
-            return !expired && keys.latest(record) <= record.sequence();
+            return !hasExpired(record) && !isSuperseded(record);
         }
 
-        private void add(SegmentEntry entry) throws IOException {
+        private boolean isSuperseded(RecordDecoder record) {
+            return keys.latest(record) > record.sequence();
+        }
+
+        private boolean hasExpired(RecordDecoder record) {
+            return record.valueLength() < 0
+                    && settings.tombstoneMillis() != Long.MAX_VALUE
+                    && record.timestamp() <= now - settings.tombstoneMillis()
+                    && record.sequence() < firstDamaged;
+        }
+
+        /** Returns false if a new hold is in the way. */
+        private boolean add(SegmentEntry entry) throws IOException {
             long bytes = 0;
             long dropped = 0;
+            long expired = -1;
             long first = Math.max(entry.firstSequence(), state.known().firstSequence());
             try (RecordCursor records = new RecordCursor(access, first, Math.max(first, entry.nextSequence()))) {
                 while (records.next()) {
@@ -223,68 +291,55 @@ public final class Compaction {
                         bytes += 6L + record.keyLength() + record.valueLength();
                     } else {
                         dropped++;
+                        expired = isSuperseded(record) ? expired : record.sequence();
                     }
                 }
+            } catch (Fault e) {
+                Damage found = stepOver(e);
+                damage = firstDamaged == Long.MAX_VALUE ? found : damage;
+                firstDamaged = Math.min(firstDamaged, first);
+                return rewriteGroup();
             }
             boolean staysAsItIs = dropped == 0 && entry.bytes() > write.segmentBytes() / 2;
             if (staysAsItIs
                     || keptBytes + bytes > write.segmentBytes()
                     || groupBytes > MOST_SEGMENTS_READ * write.segmentBytes()
                     || group.size() == MOST_SEGMENTS_MERGED) {
-                rewriteGroup();
+                if (!rewriteGroup()) {
+                    return false;
+                }
             }
             if (!staysAsItIs) {
                 group.add(entry);
                 groupBytes += entry.bytes();
                 keptBytes += bytes;
                 groupRemoved += dropped;
+                highestExpired = Math.max(highestExpired, expired);
             }
+            return true;
         }
 
-        private void rewriteGroup() throws IOException {
+        /** Returns false if a new hold is in the way. */
+        private boolean rewriteGroup() throws IOException {
+            boolean[] done = {true};
             if (groupRemoved > 0 || group.size() > 1) {
-                removal.alone(this::replaceGroup);
-                removed += groupRemoved;
+                removal.alone(() -> {
+                    // Before the swap, so that a reader who sees the new segment finds the note.
+                    if (highestExpired >= 0) {
+                        TombstoneWatch.expiring(
+                                access, highestExpired, group.get(0).id());
+                    }
+                    done[0] = rewriting.replace(
+                            group, keptBytes == 0 ? null : this::keeps, manifest -> holds.allow(manifest, horizon));
+                });
+                removed += done[0] ? groupRemoved : 0;
             }
             group.clear();
             groupBytes = 0;
             keptBytes = 0;
             groupRemoved = 0;
-        }
-
-        private void replaceGroup() throws IOException {
-            Manifest manifest = state.known().manifest();
-            int index = manifest.indexOf(group.get(0).nextSequence() - 1);
-            List<SegmentEntry> there = manifest.segments()
-                    .subList(index, Math.min(manifest.segments().size(), index + group.size()));
-            if (!there.equals(group)) {
-                throw Fault.refusal(Fault.Kind.NO_SUCH_RECORD, "the segments were trimmed or truncated meanwhile");
-            }
-            SegmentEntry merged = keptBytes == 0 ? null : merge(manifest);
-            state.update(current -> current.replacing(group, merged));
-        }
-
-        private SegmentEntry merge(Manifest manifest) throws IOException {
-            long first = Math.max(group.get(0).firstSequence(), manifest.firstSequence());
-            SegmentHeader header =
-                    new SegmentHeader(manifest.logId(), writer.newSegmentId(), true, first, now, null, 0);
-            try (SegmentWriter out = new SegmentWriter(access.storage(), header, groupBytes)) {
-                for (SegmentEntry entry : group) {
-                    out.copy(
-                            access.storage(),
-                            manifest.logId(),
-                            entry,
-                            SegmentHeader.BYTES,
-                            entry.end(),
-                            record -> record.sequence() >= first && keeps(record));
-                }
-                SegmentEntry merged = out.finish(group.get(group.size() - 1).nextSequence());
-                access.storage().tidy(merged.stored());
-                return merged;
-            } catch (IOException | RuntimeException e) {
-                reaper.delete(List.of(header.id()));
-                throw e;
-            }
+            highestExpired = -1;
+            return done[0];
         }
     }
 }

@@ -7,6 +7,8 @@ import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.format.Truncations;
+import io.forelog.holds.CopyHold;
+import io.forelog.holds.Cursors;
 import io.forelog.read.ReadAccess;
 import io.forelog.state.ManifestStore;
 import io.forelog.state.Snapshot;
@@ -23,31 +25,52 @@ import org.jspecify.annotations.Nullable;
 /**
  * Copies a log to an empty place. Until the last step the target's manifest says that it is deleted, so a copy that was
  * cut short is no log at all.
+ *
+ * <p>It holds the source's records against retention and compaction. If some go all the same, by a trim or since the
+ * source takes no hold, it starts again from what is left.
  */
 public final class Copying {
+    private static final int MOST_ATTEMPTS = 4;
+
     private final ReadAccess source;
+    private final CopyHold hold;
     private final Manifest original;
     private final Storage target;
     private final UUID logId = UUID.randomUUID();
 
-    private Copying(ReadAccess source, Manifest original, Storage target) {
+    private Copying(ReadAccess source, CopyHold hold, Manifest original, Storage target) {
+        this.hold = hold;
         this.source = source;
         this.original = original;
         this.target = target;
     }
 
     public static void copy(ReadAccess source, Storage target, Progress progress) throws IOException {
-        Snapshot snapshot = source.state().latest();
-        if (snapshot.damage() != null) {
-            throw Fault.damaged(snapshot.damage());
-        }
-        new Copying(source, snapshot.current(), target).run(progress);
-    }
-
-    private void run(Progress progress) throws IOException {
         ManifestStore store = new ManifestStore(target);
         requireEmpty(store);
-        target.lock();
+        try (CopyHold hold = new CopyHold(source)) {
+            for (int attempt = 1; ; attempt++) {
+                hold.take();
+                Snapshot snapshot = source.state().latest();
+                if (snapshot.damage() != null) {
+                    throw Fault.damaged(snapshot.damage());
+                }
+                if (attempt == 1) {
+                    target.lock();
+                }
+                try {
+                    new Copying(source, hold, snapshot.current(), target).run(store, progress);
+                    return;
+                } catch (Fault e) {
+                    if (e.kind() != Fault.Kind.NO_SUCH_RECORD || attempt == MOST_ATTEMPTS) {
+                        throw e;
+                    }
+                }
+            }
+        }
+    }
+
+    private void run(ManifestStore store, Progress progress) throws IOException {
         Manifest nothing = Deletion.clear(target, store, requireEmpty(store));
         if (nothing == null) {
             throw occupied();
@@ -79,7 +102,7 @@ public final class Copying {
     }
 
     /** Returns the manifest of a log that was deleted there, or null. */
-    private @Nullable Manifest requireEmpty(ManifestStore store) throws IOException {
+    private static @Nullable Manifest requireEmpty(ManifestStore store) throws IOException {
         Manifest found;
         try {
             found = store.loadChecked();
@@ -125,6 +148,7 @@ public final class Copying {
                 }
                 target.tidy(copies.get(copies.size() - 1).stored());
             }
+            hold.advance(entry.nextSequence());
             doneBytes += entry.bytes();
             progress.advanced(doneBytes, totalBytes);
         }
@@ -134,6 +158,7 @@ public final class Copying {
     private void copyCursors() throws IOException {
         for (Map.Entry<String, SavedCursor> cursor : new Cursors(source).all().entrySet()) {
             long position = Math.min(cursor.getValue().position(original), original.nextSequence());
+
             target.swap(Cursors.valueName(cursor.getKey()), null, new SavedCursor(logId, position, 0).encode());
         }
     }

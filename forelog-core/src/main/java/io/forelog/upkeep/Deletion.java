@@ -4,11 +4,15 @@ import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentHeader;
+import io.forelog.state.Exclusion;
 import io.forelog.state.ManifestStore;
 import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -19,27 +23,48 @@ public final class Deletion {
 
     /** Returns false if there was no log. */
     public static boolean delete(Storage storage, boolean takeOver) throws IOException {
-        if (storage.names().isEmpty() && storage.list().isEmpty()) {
+        if (!showsALog(storage)) {
             return false;
         }
+        Exclusion exclusion = Exclusion.of(storage);
         storage.lock();
         ManifestStore store = new ManifestStore(storage);
         while (true) {
             Manifest found = loadUnlessDamaged(store);
             boolean existed = found == null || found.owner().status() != Ownership.Status.DELETED;
             if (found != null) {
-                Opening.requireFree(storage, found, takeOver);
-            } else if (!storage.traits().locks()) {
+                exclusion.requireFree(found, takeOver);
+            } else if (exclusion.outlivesTheLog()) {
                 found = standIn(storage, takeOver);
                 storage.remove(ManifestStore.NAME);
                 store = new ManifestStore(storage);
             }
-            Manifest deleted = found == null ? null : found.with(successor(found.owner()));
+            Manifest deleted = found == null ? null : found.with(successor(storage, found.owner()));
             if (deleted == null || store.swap(deleted)) {
-                finish(storage, store, deleted);
+                try {
+                    finish(storage, store, deleted);
+                } catch (IOException e) {
+                    throw Fault.afterChange(e, "The log is partly removed. Delete it again");
+                }
                 return existed;
             }
         }
+    }
+
+    /** Whether there is anything that can be told to be a log's: a value, or a segment that is blank or has a header. */
+    static boolean showsALog(Storage storage) throws IOException {
+        if (!ValueNames.in(storage).isEmpty()) {
+            return true;
+        }
+        for (SegmentId id : storage.list()) {
+            ByteBuffer start = ByteBuffer.allocate(SegmentHeader.BYTES);
+            storage.read(new Segment(id, 0), 0, start);
+            if (start.clear().equals(ByteBuffer.allocate(SegmentHeader.BYTES))
+                    || SegmentHeader.decode(start, 0) != null) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private static @Nullable Manifest loadUnlessDamaged(ManifestStore store) throws IOException {
@@ -58,29 +83,32 @@ public final class Deletion {
         } else {
             removeContent(storage, deleted);
         }
-        if (deleted == null || storage.traits().locks()) {
-            storage.remove(ManifestStore.NAME);
-            storage.destroy();
+        if (deleted == null || !Exclusion.of(storage).outlivesTheLog()) {
+            if (deleted == null || isCurrent(storage, deleted.owner().epoch())) {
+                storage.remove(ManifestStore.NAME);
+                storage.destroy();
+            }
         } else {
-            // It stays, and with it the epoch, so that a paused owner can never be taken for that of a new log.
             store.swap(Manifest.empty(deleted.logId()).with(deleted.owner()));
         }
     }
 
-    private static Ownership successor(Ownership owner) {
-        return new Ownership(owner.epoch() + 1, "", Ownership.Status.DELETED);
+    /** Its epoch is above that of every segment there is, and below that of any log that is started here later. */
+    private static Ownership successor(Storage storage, Ownership owner) throws IOException {
+        return new Ownership(LaterSegments.highestEpoch(storage, owner.epoch()) + 1, "", Ownership.Status.DELETED);
     }
 
     /** Takes the place of a lost manifest. Any segment of the last owner may be the active one, so all are fenced. */
     private static Manifest standIn(Storage storage, boolean takeOver) throws IOException {
+        Exclusion exclusion = Exclusion.of(storage);
         List<SegmentId> ids = storage.list();
-        Manifest lost = Manifest.empty(UUID.randomUUID())
-                .with(new Ownership(Reassembly.epochAfter(storage, ids), "", Ownership.Status.OPEN));
-        Opening.requireFree(storage, lost, takeOver);
         long last = ids.stream().mapToLong(SegmentId::epoch).max().orElse(0);
+        Manifest lost = Manifest.empty(UUID.randomUUID())
+                .with(new Ownership(exclusion.epochAfter(last), "", Ownership.Status.OPEN));
+        exclusion.requireFree(lost, takeOver);
         for (SegmentId id : ids) {
             if (id.epoch() == last) {
-                storage.fence(new Segment(id, 0));
+                exclusion.shutOut(storage, new Segment(id, 0));
             }
         }
         return lost;
@@ -93,7 +121,7 @@ public final class Deletion {
      */
     static @Nullable Manifest clear(Storage storage, ManifestStore store, @Nullable Manifest found) throws IOException {
         Manifest before = found == null ? Manifest.empty(UUID.randomUUID()) : found;
-        Manifest claimed = before.with(successor(before.owner()));
+        Manifest claimed = before.with(successor(storage, before.owner()));
         if (!store.swap(claimed)) {
             return null;
         }
@@ -105,18 +133,17 @@ public final class Deletion {
     static void removeContent(Storage storage, Manifest deleted) throws IOException {
         SegmentEntry active = deleted.active();
         if (active != null) {
-            storage.fence(active.stored()); // First, or the old owner could go on in the emptied segment.
+            // First, or the old owner could go on in the emptied segment.
+            Exclusion.of(storage).shutOut(storage, active.stored());
         }
-        // Without a lock, a new log may have been started here meanwhile. Its epochs are higher.
-        removeContent(
-                storage,
-                storage.traits().locks() ? Long.MAX_VALUE : deleted.owner().epoch());
+        // A new log may have been started here meanwhile. Its epochs are higher.
+        removeContent(storage, deleted.owner().epoch());
     }
 
     private static void removeContent(Storage storage, long lastEpoch) throws IOException {
         storage.delete(
                 storage.list().stream().filter(id -> id.epoch() <= lastEpoch).toList());
-        for (String name : storage.names()) {
+        for (String name : ValueNames.in(storage)) {
             if (!name.equals(ManifestStore.NAME) && (lastEpoch == Long.MAX_VALUE || isCurrent(storage, lastEpoch))) {
                 storage.remove(name);
             }

@@ -6,31 +6,46 @@ import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
+import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
+import io.forelog.holds.Cursors;
+import io.forelog.read.ReadAccess;
 import io.forelog.read.SegmentScan;
+import io.forelog.state.BackgroundFailures;
 import io.forelog.state.Connection;
+import io.forelog.state.Exclusion;
 import io.forelog.state.ManifestStore;
+import io.forelog.state.Notes;
 import io.forelog.state.OwnerState;
 import io.forelog.state.Reaper;
+import io.forelog.state.Tenure;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
 import io.forelog.watch.Events;
 import io.forelog.write.ActiveSegment;
 import io.forelog.write.LogWriter;
+import java.io.Closeable;
 import java.io.IOException;
+import java.util.Map;
 import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes the caller the owner of a log: creates it, or recovers it from the manifest and the active segment alone.
+ * Makes the caller the owner of a log: creates it, or recovers it from the manifest, the active segment and the cursors.
  * Whatever fails, no record has been changed.
  */
 public final class Opening {
+    private final Tenure tenure;
+    private final Exclusion exclusion;
+    /** Through the tenure's guard, so for changes only once the epoch is raised. */
     private final Connection connection;
+
     private final Storage storage;
+    private final Storage unguarded;
+    private final BackgroundFailures failures;
     private final OwnerSettings settings;
     private final ManifestStore store;
     private final Reaper reaper;
@@ -49,12 +64,15 @@ public final class Opening {
             long cutRecords) {}
 
     private Opening(Connection connection, OwnerSettings settings) {
-        this.connection = connection;
-        this.storage = connection.storage();
+        this.unguarded = connection.storage();
+        this.exclusion = Exclusion.of(unguarded);
+        this.tenure = new Tenure(connection);
+        this.storage = tenure.guard();
+        this.connection = connection.with(storage);
         this.settings = settings;
-        this.store = new ManifestStore(storage);
-        this.reaper =
-                new Reaper(storage, connection.workers(), connection.life().location());
+        this.store = new ManifestStore(unguarded); // Its swap is a check by itself.
+        this.failures = new BackgroundFailures(connection.life().location());
+        this.reaper = new Reaper(storage, connection.workers(), failures);
     }
 
     public static Owner open(
@@ -74,6 +92,7 @@ public final class Opening {
             return owner;
         } catch (IOException | RuntimeException | Error e) {
             opening.reaper.close();
+            opening.failures.close();
             throw e;
         }
     }
@@ -87,7 +106,8 @@ public final class Opening {
         }
         storage.lock();
         Manifest manifest = raiseEpoch();
-        OwnerState state = new OwnerState(store, manifest, connection.life(), reaper);
+        OwnerState state = new OwnerState(store, manifest, connection.life(), reaper, tenure);
+        failures.keepIn(new Notes(storage, manifest.logId()), created);
         ActiveSegment resumed = null;
         SegmentEntry active = manifest.active();
         if (active != null) {
@@ -98,9 +118,41 @@ public final class Opening {
         }
         LogWriter writer = new LogWriter(connection, state, reaper, settings.write(), resumed, publicError);
         if (!created) {
+            try {
+                bringCursorsBack(state);
+            } catch (IOException | RuntimeException e) {
+                Closeable segment = writer::close;
+                try (segment) {
+                    throw e;
+                }
+            }
             reaper.sweep(state.known().manifest());
         }
-        return new Owner(connection, state, writer, reaper, settings, findings(state));
+        return new Owner(connection, state, writer, reaper, failures, settings, findings(state));
+    }
+
+    /**
+     * To a cursor from a later time, a restored log has been truncated at its end. Saying so, before anything is appended,
+     * moves the cursor back there, so that it skips none of the records that take those sequences.
+     */
+    private void bringCursorsBack(OwnerState state) throws IOException {
+        Map<String, SavedCursor> ahead = new Cursors(new ReadAccess(connection, state, 0))
+                .aheadOf(state.known().current());
+        if (ahead.isEmpty()) {
+            return;
+        }
+        long count = ahead.values().stream()
+                .mapToLong(SavedCursor::truncations)
+                .max()
+                .orElseThrow();
+        state.update(manifest -> manifest.with(manifest.truncations().add(manifest.nextSequence(), count)));
+        System.getLogger("io.forelog")
+                .log(
+                        System.Logger.Level.WARNING,
+                        connection.life().location() + ": the log ends before "
+                                + state.known().nextSequence()
+                                + " and is older than its cursors " + ahead.keySet()
+                                + ", as after a restore. None goes on past that end");
     }
 
     private Manifest raiseEpoch() throws IOException {
@@ -109,7 +161,7 @@ public final class Opening {
             Manifest found = settings.createIfMissing() ? store.loadChecked() : store.require();
             created = found == null || found.owner().status() == Ownership.Status.DELETED;
             if (found != null && created) {
-                found = Deletion.clear(storage, store, found);
+                found = Deletion.clear(unguarded, store, found);
                 if (found == null) {
                     continue;
                 }
@@ -119,8 +171,8 @@ public final class Opening {
                 found = Manifest.empty(UUID.randomUUID());
             }
             requireName(found, settings.expectedName());
-            requireFree(storage, found, settings.takeOver());
-            if (!checked && found.lastIsActive()) {
+            exclusion.requireFree(found, settings.takeOver());
+            if (!checked && !created) {
                 // Before the first write, so that a damaged log is left exactly as it was.
                 checked = true;
                 refuseDamage(found);
@@ -144,20 +196,17 @@ public final class Opening {
         }
     }
 
-    /** Refuses a log that may have a running owner whom no lock shows, unless it is to be taken over. */
-    static void requireFree(Storage storage, Manifest manifest, boolean takeOver) throws Fault {
-        if (!takeOver && !storage.traits().locks() && manifest.owner().status() == Ownership.Status.OPEN) {
-            throw Fault.refusal(
-                    Fault.Kind.LOCKED,
-                    "the log was not closed, so its owner may be running. To shut that one out, take the log over"
-                            + " (--take-over)");
-        }
-    }
-
     private void refuseDamage(Manifest manifest) throws IOException {
-        SegmentEntry active = requireNonNull(manifest.active());
+        Fault mixed = LaterSegments.find(storage, manifest);
+        if (mixed != null) {
+            throw mixed;
+        }
+        SegmentEntry active = manifest.active();
+        if (active == null) {
+            return;
+        }
         Damage damage = scan(manifest).damage();
-        // Where no lock keeps the old owner out, it may have trimmed the segment while we read it.
+        // The old owner may be running, and have trimmed the segment while we read it.
         if (damage != null && new ManifestStore(storage).require().isActive(active.id())) {
             throw Fault.damaged(damage);
         }
@@ -201,20 +250,16 @@ public final class Opening {
         try {
             seal(state, active);
         } catch (IOException e) {
-            if (!storage.traits().locks()) {
-                state.rechecked(); // A later owner may be recovering the segment too, or have removed it.
-            }
+            tenure.explain(e); // A later owner may be recovering the segment too, or have removed it.
+            connection.life().requireNotFailed();
             throw e;
         }
     }
 
     // The segment is never written again: stale frames past a cut could line up with new ones and come back.
     private void seal(OwnerState state, SegmentEntry active) throws IOException {
-        if (!closedCleanly && !storage.traits().locks()) {
-            storage.fence(active.stored());
-            if (scan != null) {
-                scan.searchAgain(); // Its owner may have gone on writing.
-            }
+        if (!closedCleanly && exclusion.shutOut(storage, active.stored()) && scan != null) {
+            scan.searchAgain();
         }
         SegmentScan found = scan(state.known().manifest());
         if (found.damage() != null) {

@@ -3,7 +3,9 @@ package io.forelog.upkeep;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
 import io.forelog.read.ReadAccess;
+import io.forelog.state.BackgroundFailures;
 import io.forelog.state.Connection;
+import io.forelog.state.Exclusion;
 import io.forelog.state.LifeCycle;
 import io.forelog.state.OwnerState;
 import io.forelog.state.Reaper;
@@ -21,6 +23,7 @@ public final class Owner {
     private final Removal removal;
     private final Retention retention;
     private final Compaction compaction;
+    private final BackgroundFailures failures;
     private final Opening.Findings findings;
     private final ReentrantLock closing = new ReentrantLock();
 
@@ -29,8 +32,10 @@ public final class Owner {
             OwnerState state,
             LogWriter writer,
             Reaper reaper,
+            BackgroundFailures failures,
             OwnerSettings settings,
             Opening.Findings findings) {
+        this.failures = failures;
         this.connection = connection;
         this.state = state;
         this.writer = writer;
@@ -40,14 +45,17 @@ public final class Owner {
         this.removal = new Removal(access, state, writer, reaper);
         this.retention = new Retention(
                 access, removal, settings.retention(), settings.write().clock());
-        this.compaction = new Compaction(access, state, writer, reaper, removal, settings);
+        Rewriting rewriting =
+                new Rewriting(access, state, writer, reaper, settings.write().clock());
+        this.compaction = new Compaction(access, state, rewriting, removal, settings);
+        Chore trimming = new Chore(BackgroundFailures.RETENTION, connection, failures, retention::apply);
+        writer.cleanWith(
+                new RoomMaker(this, rewriting, settings), settings.retention().any() ? trimming::runSoon : () -> {});
         if (settings.retention().any()) {
-            Chore trimming = new Chore("retention", connection, retention::apply);
-            writer.whenLarger(trimming::runSoon);
             trimming.start();
         }
         if (settings.compaction().inBackground()) {
-            new Chore("compaction", connection, compaction::runIfWorthwhile).start();
+            new Chore(BackgroundFailures.COMPACTION, connection, failures, compaction::runIfWorthwhile).start();
         }
     }
 
@@ -73,6 +81,10 @@ public final class Owner {
 
     public Compaction compaction() {
         return compaction;
+    }
+
+    public BackgroundFailures failures() {
+        return failures;
     }
 
     public Opening.Findings findings() {
@@ -103,16 +115,26 @@ public final class Owner {
                 throw life.unknownOutcome();
             }
             if (life.failure() == null) {
-                state.update(manifest -> manifest.with(manifest.owner().with(Ownership.Status.CLOSED)));
-                SegmentEntry active = state.known().manifest().active();
-                if (active != null) {
-                    reaper.tidy(active.stored());
-                }
+                markClosed();
             }
         } finally {
             state.release();
             reaper.close();
+            failures.close();
             connection.releaseStorage();
+        }
+    }
+
+    private void markClosed() throws IOException {
+        SegmentEntry active = state.known().current().active();
+        boolean tidiesFirst = Exclusion.of(connection.storage()).tidiesBeforeClosing();
+        if (active != null && tidiesFirst) {
+            reaper.tidy(active.stored());
+            reaper.close();
+        }
+        state.update(manifest -> manifest.with(manifest.owner().with(Ownership.Status.CLOSED)));
+        if (active != null && !tidiesFirst) {
+            reaper.tidy(active.stored());
         }
     }
 }

@@ -9,6 +9,7 @@ import io.forelog.format.SegmentHeader;
 import io.forelog.format.Truncations;
 import io.forelog.read.FrameScanner;
 import io.forelog.read.SegmentScan;
+import io.forelog.state.Exclusion;
 import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
@@ -19,7 +20,6 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
-import java.util.concurrent.ThreadLocalRandom;
 
 /**
  * Works out a manifest from the segments alone, by replaying them in the order in which they were made. A segment
@@ -44,22 +44,11 @@ final class Reassembly {
         List<SegmentEntry> entries = List.copyOf(log.entries);
         long first = entries.isEmpty() ? 0 : entries.get(0).firstSequence();
         long next = entries.isEmpty() ? 0 : entries.get(entries.size() - 1).nextSequence();
-        long epoch = epochAfter(storage, ids);
+        long epoch = Exclusion.of(storage).epochAfter(LaterSegments.highestEpoch(storage, 0));
         Ownership owner = new Ownership(epoch, "", Ownership.Status.OPEN);
         // Numbered past any that a cursor may have seen, so that one beyond the end is moved back to it.
         Truncations cut = new Truncations(List.of(new Truncations.Cut(Math.min(epoch + 1, 1 << 28) << 32, next)));
         return new Manifest(logId, owner, first, next, Commits.EMPTY, cut, entries, false);
-    }
-
-    /**
-     * Stands in for the epoch of a lost manifest. Owners whose segments are gone, or who made none, may have had higher
-     * ones than shows. Where they can still be running, it lies far beyond them.
-     */
-    static long epochAfter(Storage storage, List<SegmentId> ids) {
-        long highest = ids.stream().mapToLong(SegmentId::epoch).max().orElse(0);
-        return storage.traits().locks()
-                ? highest
-                : highest + ThreadLocalRandom.current().nextLong(1 << 20, 1 << 22);
     }
 
     private UUID commonestLogId(List<SegmentId> ids) throws IOException {

@@ -6,6 +6,8 @@ import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
+import io.forelog.holds.Cursors;
+import io.forelog.holds.Holds;
 import io.forelog.read.FrameScanner;
 import io.forelog.read.ReadAccess;
 import io.forelog.state.OwnerState;
@@ -18,10 +20,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Trim, truncate, reset, and the checkpoints to roll back to. Each takes effect with one swap of the manifest, and needs no free space. */
 public final class Removal {
+    /** The most that a checkpoint adds to the manifest. */
+    private static final int CHECKPOINT_BYTES = 21;
+
     private final ReadAccess access;
     private final OwnerState state;
     private final LogWriter writer;
     private final Reaper reaper;
+    private final Holds holds;
+    private final Cursors cursors;
 
     /** Held for each operation, so that the start of the log and its sealed segments stay as they were seen. */
     private final ReentrantLock lock = new ReentrantLock(true);
@@ -31,6 +38,8 @@ public final class Removal {
         this.state = state;
         this.writer = writer;
         this.reaper = reaper;
+        this.holds = new Holds(access);
+        this.cursors = new Cursors(access);
     }
 
     void alone(LogWriter.Exclusive work) throws IOException {
@@ -65,18 +74,17 @@ public final class Removal {
 
     /** Trims up to a sequence that was chosen when the log had had that many truncations, or to the first hold. */
     void trimUnlessHeld(long wanted, long truncations) throws IOException {
-        Cursors cursors = new Cursors(access);
         alone(() -> {
             Manifest seen = state.reloaded().manifest();
-            long sequence = Math.min(wanted, cursors.lowestHeld(seen));
+            long sequence = Math.min(wanted, holds.lowestHeld(seen));
             if (seen.truncations().count() == truncations) {
-                // Again for the very manifest that is swapped, which a new cursor or commit would have changed.
-                trim(sequence, manifest -> cursors.lowestHeld(manifest) >= sequence);
+                // Again for the very manifest that is swapped, which a new hold would have changed.
+                trim(sequence, manifest -> holds.allow(manifest, sequence));
             }
         });
     }
 
-    private interface Condition {
+    interface Condition {
         boolean holds(Manifest manifest) throws IOException;
     }
 
@@ -109,6 +117,9 @@ public final class Removal {
         long[] end = {0};
         alone(() -> {
             end[0] = writer.sync();
+            if (Committing.withCheckpoint(state.known().manifest().commits(), id, end[0]) != null) {
+                Cursors.requireRoom(access.storage(), CHECKPOINT_BYTES);
+            }
             state.changeCommits(manifest -> Committing.withCheckpoint(manifest.commits(), id, end[0]));
         });
         return end[0];
@@ -140,6 +151,7 @@ public final class Removal {
             throw Fault.outOfRange("truncate from", sequence, snapshot.firstSequence(), snapshot.nextSequence());
         }
         SegmentEntry shortened = shorten(snapshot, sequence);
+        cursors.beforeCut(snapshot.manifest(), sequence);
         state.update(current -> {
             Manifest manifest = requireNonNull(first.apply(current));
             requireNotCommitted(manifest, sequence);
@@ -156,10 +168,13 @@ public final class Removal {
     }
 
     public void reset(long nextSequence) throws IOException {
-        alone(() -> writer.pauseFor(() -> state.update(manifest -> {
-            requireNotCommitted(manifest, nextSequence);
-            return manifest.resetTo(nextSequence);
-        })));
+        alone(() -> writer.pauseFor(() -> {
+            cursors.beforeCut(state.known().manifest(), nextSequence);
+            state.update(manifest -> {
+                requireNotCommitted(manifest, nextSequence);
+                return manifest.resetTo(nextSequence);
+            });
+        }));
     }
 
     /** Returns what remains of the segment in which the cut falls, or null if nothing does. */

@@ -9,6 +9,7 @@ import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.read.ViewState;
+import io.forelog.state.Exclusion;
 import io.forelog.state.ManifestStore;
 import io.forelog.storage.Appender;
 import io.forelog.storage.Segment;
@@ -16,6 +17,7 @@ import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -60,8 +62,8 @@ public final class Repair {
             Progress progress,
             Consumer<Fault> listener)
             throws IOException {
-        if (storage.names().isEmpty() && storage.list().isEmpty()) {
-            new ManifestStore(storage).require();
+        if (!Deletion.showsALog(storage)) {
+            throw Fault.refusal(Fault.Kind.NO_SUCH_LOG, "there is no log here");
         }
         storage.lock();
         Survey survey = Survey.of(storage, progress, listener);
@@ -69,10 +71,10 @@ public final class Repair {
             throw Fault.refusal(Fault.Kind.DAMAGED, "without a manifest the log can be salvaged, but not truncated");
         }
         if (survey.damageCount() > 0) {
-            Opening.requireFree(storage, survey.manifest(), takeOver);
+            Exclusion.of(storage).requireFree(survey.manifest(), takeOver);
             new Repair(storage, survey, salvage, progress).run(saved);
         } else if (survey.copyNeedsHealing()) {
-            for (String name : storage.names()) {
+            for (String name : ValueNames.in(storage)) {
                 Versioned value = storage.load(name, null);
                 if (value != null) {
                     storage.swap(name, value, value.bytes());
@@ -83,6 +85,7 @@ public final class Repair {
     }
 
     private void run(Storage saved) throws IOException {
+        epoch = LaterSegments.highestEpoch(storage, found.owner().epoch()) + 1;
         save(saved);
         ManifestStore store = new ManifestStore(storage);
         Manifest own = takeOver(store);
@@ -95,11 +98,15 @@ public final class Repair {
             }
         }
         SegmentEntry last = found.last();
-        if (last != null && kept.contains(last)) {
-            storage.harden(
-                    last.stored(),
-                    survey.hasManifest() ? requireNonNull(own.last()).end() : 0,
-                    last.end());
+        if (!survey.hasManifest()) {
+            // Nothing says which of them were synced: any may be the work of a repair or a compaction that was killed.
+            for (SegmentEntry entry : found.segments()) {
+                if (isKeptWhole(entry)) {
+                    storage.harden(entry.stored(), 0, entry.bytes());
+                }
+            }
+        } else if (last != null && isKeptWhole(last)) {
+            storage.harden(last.stored(), requireNonNull(own.last()).end(), last.end());
         }
         if (!survey.hasManifest()) {
             storage.remove(ManifestStore.NAME);
@@ -107,12 +114,20 @@ public final class Repair {
         Manifest whole = cut < found.nextSequence() ? own.truncatedFrom(cut, null) : own;
         Manifest repaired = whole.withSealedSegments(kept, cut).with(own.owner().with(Ownership.Status.CLOSED));
         requireSwap(store, repaired);
+        try {
+            removeRest(repaired);
+        } catch (IOException e) {
+            throw Fault.afterChange(e, "The records are repaired, but something that was to be removed is left");
+        }
+    }
+
+    private void removeRest(Manifest repaired) throws IOException {
         for (String name : survey.damagedValues()) {
             storage.remove(name);
         }
         Set<SegmentId> spare = new HashSet<>(storage.list());
         spare.removeAll(repaired.segmentIds());
-        spare.removeIf(id -> id.epoch() > epoch && !storage.traits().locks()); // A later owner's.
+        spare.removeIf(id -> id.epoch() > epoch); // A later owner's.
         storage.delete(spare);
     }
 
@@ -127,15 +142,15 @@ public final class Repair {
                 || before.owner().epoch() != found.owner().epoch()) {
             throw changed();
         }
-        epoch = before.owner().epoch() + 1;
+
         Manifest own = before.with(
                 new Ownership(epoch, before.owner().name(), before.owner().status()));
         if (survey.hasManifest()) {
             requireSwap(store, own);
         }
         SegmentEntry open = survey.hasManifest() ? found.active() : found.last();
-        if (open != null && !storage.traits().locks()) {
-            storage.fence(open.stored());
+        if (open != null) {
+            Exclusion.of(storage).shutOut(storage, open.stored());
             Manifest now =
                     survey.hasManifest() ? new ViewState(storage).latest().current() : Reassembly.reassemble(storage);
             if (now.nextSequence() != found.nextSequence()) {
@@ -187,7 +202,7 @@ public final class Repair {
 
     /** Saves the segments that will go byte for byte, as a log that can be read, and what is left of damaged values. */
     private void save(Storage saved) throws IOException {
-        if (!saved.names().isEmpty() || !saved.list().isEmpty()) {
+        if (!ValueNames.in(saved).isEmpty() || !saved.list().isEmpty()) {
             throw Fault.refusal(Fault.Kind.OTHER, "the place for saving what is removed holds a log already");
         }
         saved.lock();
@@ -221,7 +236,9 @@ public final class Repair {
                 : Math.max(found.firstSequence(), going.get(0).firstSequence());
         Manifest manifest =
                 found.withSealedSegments(going, found.nextSequence()).trimmedBefore(first);
-        requireSwap(new ManifestStore(saved), manifest.with(manifest.owner().with(Ownership.Status.CLOSED)));
+        requireSwap(
+                new ManifestStore(saved),
+                manifest.with(new Ownership(epoch, found.owner().name(), Ownership.Status.CLOSED)));
     }
 
     private void saveSegment(Segment segment, Storage saved, ByteBuffer buffer) throws IOException {
@@ -254,7 +271,7 @@ public final class Repair {
             }
         }
         for (int i = 0; i < remains.size(); i++) {
-            saved.swap("damaged-" + name + "-" + i, null, remains.get(i));
+            saved.swap(ValueNames.REMAINS + name + "-" + i, null, remains.get(i));
         }
     }
 }

@@ -1,48 +1,65 @@
 package io.forelog.upkeep;
 
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.read.ReadAccess;
-import io.forelog.read.TimeSearch;
 import io.forelog.state.Snapshot;
 import java.io.IOException;
 import java.time.Clock;
-import org.jspecify.annotations.Nullable;
 
 /** Trims what the options no longer ask to keep, as far as nothing holds it. */
 public final class Retention {
     /** How much to keep. {@code Long.MAX_VALUE} is no limit. */
     public record Limits(long bytes, long ageMillis, long records) {
+        /** Whether a limit is an amount. Unlike an age, one that does not fit in the log is not reached by waiting. */
+        boolean anyAmount() {
+            return Math.min(bytes, records) != Long.MAX_VALUE;
+        }
+
         boolean any() {
             return Math.min(bytes, Math.min(ageMillis, records)) != Long.MAX_VALUE;
         }
     }
 
-    /** A record that was young enough when it was looked at. */
-    private record Young(long sequence, long timestamp, long truncations) {}
-
     private final ReadAccess access;
     private final Removal removal;
     private final Limits limits;
     private final Clock clock;
-
-    /** Spares an idle log a read each time that its age is checked. */
-    private volatile @Nullable Young oldestYoung;
+    private final AgeSearch ages;
 
     Retention(ReadAccess access, Removal removal, Limits limits, Clock clock) {
         this.access = access;
         this.removal = removal;
         this.limits = limits;
         this.clock = clock;
+        this.ages = new AgeSearch(access, limits.ageMillis());
     }
 
+    /** Trouble with the age, which needs records read, is thrown after the other limits have been applied. */
     public void apply() throws IOException {
         access.life().requireWritable();
         Snapshot snapshot = access.state().known();
-        long wanted =
-                Math.max(snapshot.nextSequence() - limits.records(), Math.max(byBytes(snapshot), byAge(snapshot)));
+        long wanted = Math.max(snapshot.nextSequence() - limits.records(), byBytes(snapshot));
+        IOException trouble = null;
+        try {
+            if (limits.ageMillis() != Long.MAX_VALUE) {
+                AgeSearch.Found old = ages.search(clock.millis());
+                wanted = Math.max(wanted, old.end());
+                Damage damage = old.damage();
+                trouble = damage == null || damage.nextReadable() <= wanted ? null : Fault.damaged(damage);
+            }
+        } catch (IOException e) {
+            trouble = e;
+        }
         if (wanted > snapshot.firstSequence()) {
             removal.trimUnlessHeld(wanted, snapshot.manifest().truncations().count());
+        }
+        if (trouble != null) {
+            throw access.state().known().firstSequence() == snapshot.firstSequence()
+                    ? trouble
+                    : Fault.afterChange(trouble, "Retention has trimmed what it could");
         }
     }
 
@@ -60,23 +77,5 @@ public final class Retention {
             }
         }
         return 0;
-    }
-
-    private long byAge(Snapshot snapshot) throws IOException {
-        if (limits.ageMillis() == Long.MAX_VALUE || snapshot.firstSequence() == snapshot.nextSequence()) {
-            return 0;
-        }
-        long oldest = clock.millis() - limits.ageMillis();
-        long truncations = snapshot.manifest().truncations().count();
-        Young known = oldestYoung;
-        if (known != null
-                && known.timestamp >= oldest
-                && known.truncations == truncations
-                && known.sequence == snapshot.firstSequence()) {
-            return 0;
-        }
-        TimeSearch.Found found = TimeSearch.firstAtOrAfter(access, oldest);
-        oldestYoung = new Young(found.sequence(), found.timestamp(), truncations);
-        return found.sequence();
     }
 }

@@ -51,10 +51,13 @@ final class SegmentWriter implements Closeable {
             Frame frame = frames.frame();
             for (long next = entry.firstSequence(); frames.position() < end; frames.skip()) {
                 if (!frames.readHeader() || !frames.readBody(records)) {
-                    throw Fault.damaged(frames.damage(frames.position(), next, entry.nextSequence(), entry.end()));
+                    long bad = frames.position();
+                    long nextReadable = Math.min(
+                            entry.nextSequence(), frames.skipDamage(next) ? frame.firstSequence() : Long.MAX_VALUE);
+                    throw Fault.damaged(frames.damage(bad, next, nextReadable, entry.end()));
                 }
-                next = frame.firstSequence() + frame.count();
                 copyFrame(frame, entry.nextSequence(), filter);
+                next = frame.count() == 0 ? frame.firstSequence() : records.sequence() + 1;
             }
             encoder.endBatch();
         }

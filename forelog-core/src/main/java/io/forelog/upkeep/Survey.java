@@ -5,11 +5,14 @@ import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEntry;
+import io.forelog.holds.Cursors;
 import io.forelog.read.ViewState;
 import io.forelog.state.ManifestStore;
+import io.forelog.state.Snapshot;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -47,6 +50,7 @@ public final class Survey {
         Survey survey = new Survey(storage, progress, listener);
         survey.loadManifest();
         survey.checkValues();
+        survey.checkForLaterSegments();
         survey.checkSegments();
         return survey;
     }
@@ -70,8 +74,15 @@ public final class Survey {
         manifest = view.latest().current();
     }
 
+    private void checkForLaterSegments() throws IOException {
+        Fault mixed = view == null ? null : LaterSegments.find(storage, manifest);
+        if (mixed != null) {
+            report(mixed);
+        }
+    }
+
     private void checkValues() throws IOException {
-        for (String name : storage.names()) {
+        for (String name : ValueNames.in(storage)) {
             if (view == null && name.equals(ManifestStore.NAME)) {
                 continue;
             }
@@ -79,7 +90,11 @@ public final class Survey {
                 Versioned value = storage.load(name, null);
                 String cursor = Cursors.cursorName(name);
                 if (value != null && cursor != null) {
-                    SavedCursor.decode(value.bytes(), cursor);
+                    SavedCursor saved = SavedCursor.decode(value.bytes(), cursor);
+                    if (saved != null && view != null && isPastTheEnd(saved, view)) {
+                        warnings.add("The cursor " + cursor
+                                + " lies past the end of the log. Its reader goes on from the end");
+                    }
                 }
                 // Twice, since a copy also looks bad while it is being written.
                 if (value != null
@@ -94,6 +109,14 @@ public final class Survey {
                 damagedValues.add(name);
             }
         }
+    }
+
+    private boolean isPastTheEnd(SavedCursor cursor, ViewState state) throws IOException {
+        if (!cursor.logId().equals(manifest.logId()) || cursor.position(manifest) <= manifest.nextSequence()) {
+            return false;
+        }
+        Snapshot now = state.latest();
+        return cursor.position(now.manifest()) > now.nextSequence();
     }
 
     private void checkSegments() throws IOException {

@@ -63,7 +63,8 @@ public final class ActiveSegment {
     boolean takes(int batchBytes, long nowMillis) {
         return encoder.end() + batchBytes <= recordLimit
                 && flushes < flushLimit
-                && nowMillis - createdMillis < ageMillis;
+                // A segment from the future was started under a wrong clock, and must not wait for that day.
+                && Math.abs(nowMillis - createdMillis) < ageMillis;
     }
 
     boolean isNearlyFull() {

@@ -7,6 +7,7 @@ import io.forelog.format.SegmentEntry;
 import io.forelog.state.Connection;
 import io.forelog.state.OwnerState;
 import io.forelog.state.Reaper;
+import io.forelog.state.Tenure;
 import io.forelog.storage.StorageException;
 import io.forelog.watch.Events;
 import io.forelog.watch.WriteMeter;
@@ -19,14 +20,14 @@ final class Flusher {
     private final Reaper reaper;
     private final Runnable afterFlush;
     private final UUID logId;
-    private final boolean locks;
+    private final Tenure tenure;
     private final WriteMeter meter;
     private final String location;
 
     Flusher(OwnerState state, Reaper reaper, Runnable afterFlush, WriteMeter meter, Connection connection) {
         this.meter = meter;
         this.location = connection.life().location();
-        this.locks = connection.storage().traits().locks();
+        this.tenure = state.tenure();
         this.state = state;
         this.reaper = reaper;
         this.afterFlush = afterFlush;
@@ -38,6 +39,7 @@ final class Flusher {
         ActiveSegment segment = flush.segment;
         EncodedFrames frames = flush.frames();
         frames.seal(logId, segment.id, segment.syncedBytes);
+        tenure.beforeWrite(segment.appender);
         try {
             segment.appender.write(flush.numberInSegment, frames.position(), frames.bytes());
         } catch (StorageException e) {
@@ -52,6 +54,7 @@ final class Flusher {
     /** Without the lock. */
     void sync(Flush flush) throws IOException {
         flush.segment.appender.sync();
+        tenure.afterSync(flush.segment.appender);
         flush.endNanos = System.nanoTime();
     }
 
@@ -81,9 +84,7 @@ final class Flusher {
 
     /** Returns the reason for which the log fails. */
     IOException explain(IOException error) {
-        if (!locks) {
-            state.suspectTakeover(error);
-        }
+        tenure.explain(error);
         return error;
     }
 }

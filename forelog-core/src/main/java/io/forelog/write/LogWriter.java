@@ -69,7 +69,8 @@ public final class LogWriter {
         this.nextSequence = state.known().nextSequence();
         this.buffer = new WriteBuffer(settings.bufferBytes(), resumed);
         this.supply = new SegmentSupply(lock, changed, connection, reaper, state.epoch(), settings.segmentBytes());
-        this.room = new Room(settings, state, changed, connection.storage().traits());
+        this.room =
+                new Room(settings, state, lock, changed, connection.storage().traits());
         this.acknowledgements = new Acknowledgements(connection.workers(), publicError, this::flushForCallback);
         IdleWatch idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
         Flusher flusher = new Flusher(state, reaper, idleWatch::flushEnded, meter, connection);
@@ -143,19 +144,19 @@ public final class LogWriter {
 
     private long add(Object records, long expectedFirst) throws Fault {
         if (records instanceof byte[] value) {
-            long now = admit(value.length, 1, expectedFirst);
+            long now = admit(value.length, SegmentEncoder.mostBytes(value.length, 1), 1, expectedFirst);
             beginValue(now, value.length).put(value, 0, value.length);
             return nextSequence++;
         }
         if (records instanceof ByteBuffer value) {
             int offset = value.position();
             int length = value.remaining();
-            long now = admit(length, 1, expectedFirst);
+            long now = admit(length, SegmentEncoder.mostBytes(length, 1), 1, expectedFirst);
             beginValue(now, length).put(value, offset, length);
             return nextSequence++;
         }
         RecordList batch = (RecordList) records;
-        long now = admit(batch.payloadBytes(), batch.size(), expectedFirst);
+        long now = admit(batch.payloadBytes(), batch.mostBytes(), batch.size(), expectedFirst);
         try {
             batch.encode(requireNonNull(buffer.segment()).encoder, nextSequence, now);
         } catch (RuntimeException e) {
@@ -177,14 +178,14 @@ public final class LogWriter {
     }
 
     /** Waits until the active segment's encoder has room for a batch, and returns the time. */
-    private long admit(int payloadBytes, int count, long expectedFirst) throws Fault {
+    private long admit(int payloadBytes, int bytes, int count, long expectedFirst) throws Fault {
         if (payloadBytes > settings.batchLimit()) {
             throw new IllegalArgumentException(life.location() + ": a batch of " + payloadBytes
                     + " bytes is past the batch limit of " + settings.batchLimit() + ". Nothing was appended");
         }
-        int bytes = SegmentEncoder.mostBytes(payloadBytes, Math.max(1, count));
+
         room.requirePossible(bytes);
-        long waitedNanos = 0;
+        Room.Search search = null;
         while (true) {
             life.requireWritable();
             if (paused) {
@@ -197,6 +198,7 @@ public final class LogWriter {
                 continue;
             }
             long now = settings.clock().millis();
+            Manifest manifest = state.known().manifest();
             try {
                 if (findSegment(bytes, now)) {
                     buffer.reserve(bytes);
@@ -204,8 +206,10 @@ public final class LogWriter {
                     return now;
                 }
             } catch (Fault refusal) {
-                whenLarger.run();
-                waitedNanos = room.await(refusal, waitedNanos);
+                search = search == null ? new Room.Search() : search;
+                ActiveSegment segment = buffer.segment();
+                long missing = room.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
+                room.seek(search, refusal, manifest, missing, bytes);
             }
         }
     }
@@ -244,8 +248,8 @@ public final class LogWriter {
         if (manifest.segments().size() >= Manifest.MOST_SEGMENTS) {
             throw Fault.refusal(
                     Fault.Kind.FULL,
-                    "the log has " + Manifest.MOST_SEGMENTS + " segments, which is the limit. Trim it, and use larger"
-                            + " segments");
+                    "the log has " + Manifest.MOST_SEGMENTS
+                            + " segments, which is the limit, so its segments should be larger");
         }
         SegmentSupply.Spare spare = supply.take(ActiveSegment.leastBytes(batchBytes, settings));
         if (spare == null) {
@@ -294,11 +298,12 @@ public final class LogWriter {
         }
     }
 
-    /** Sets a task that runs, under the lock, when the log starts a segment or finds no room. */
-    public void whenLarger(Runnable task) {
+    /** Sets who makes room when the log is full, and a task that runs under the lock when it starts a segment. */
+    public void cleanWith(Cleaner cleaner, Runnable afterRoll) {
         lock.lock();
         try {
-            whenLarger = task;
+            whenLarger = afterRoll;
+            room.cleanWith(cleaner);
         } finally {
             lock.unlock();
         }

@@ -1,6 +1,7 @@
 package io.forelog.write;
 
 import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
 import io.forelog.format.SegmentHeader;
 import io.forelog.state.Connection;
 import io.forelog.state.LifeCycle;
@@ -8,6 +9,7 @@ import io.forelog.state.Reaper;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
 import java.util.List;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -15,6 +17,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Provides new segments, ahead of need where it can. The writer's lock guards it, and is released during I/O. */
 final class SegmentSupply {
+    /** Files that someone has put here may have the ids that come next. */
+    private static final int MOST_IDS_SKIPPED = Manifest.MOST_SEGMENTS;
+
     /** A segment that exists on storage, and that no manifest names. */
     record Spare(SegmentId id, Appender appender) {}
 
@@ -113,18 +118,24 @@ final class SegmentSupply {
     }
 
     private void create(long leastBytes) throws Fault {
-        SegmentId id = nextId();
-        Appender appender;
-        lock.unlock();
-        try {
-            appender = connection.storage().create(id, leastBytes, Math.max(leastBytes, segmentBytes));
-        } catch (IOException e) {
-            reaper.delete(List.of(id));
-            throw Fault.of(e).explained(true, "The append was refused");
-        } finally {
-            lock.lock();
+        for (int skipped = 0; spare == null; skipped++) {
+            SegmentId id = nextId();
+            Spare made = null;
+            lock.unlock();
+            try {
+                made = new Spare(id, connection.storage().create(id, leastBytes, Math.max(leastBytes, segmentBytes)));
+            } catch (FileAlreadyExistsException e) {
+                if (skipped == MOST_IDS_SKIPPED) {
+                    throw Fault.refusal(Fault.Kind.OTHER, "segment " + id + " exists already. The append was refused");
+                }
+            } catch (IOException e) {
+                reaper.delete(List.of(id));
+                throw Fault.of(e).explained(true, "The append was refused");
+            } finally {
+                lock.lock();
+            }
+            spare = made;
         }
-        spare = new Spare(id, appender);
     }
 
     /** Gives up the spare segment, after waiting for one that is being made. */

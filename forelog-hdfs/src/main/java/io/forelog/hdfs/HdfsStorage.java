@@ -57,8 +57,8 @@ final class HdfsStorage implements Storage {
                     "a location on HDFS has the form hdfs://HOST:PORT/PATH, or hdfs:///PATH for"
                             + " the default cluster. The path has no colon");
         }
-        Settings settings = new Settings(
-                "hdfs", Set.of("poll", "timeout"), Objects.requireNonNullElse(parts.group(3), ""), properties);
+        Settings settings =
+                new Settings("hdfs", HdfsProvider.SETTINGS, Objects.requireNonNullElse(parts.group(3), ""), properties);
         Configuration given = Settings.object(properties, HdfsProvider.CONFIGURATION, Configuration.class);
         Path directory = new Path("hdfs", parts.group(1).isEmpty() ? null : parts.group(1), parts.group(2));
         return new HdfsStorage(directory, given == null ? Cluster.usualConfiguration() : given, settings);
@@ -189,6 +189,16 @@ final class HdfsStorage implements Storage {
                 cluster.files().delete(path(id), false);
             }
         });
+    }
+
+    @Override
+    public boolean releaseIdle() {
+        try {
+            return cluster.call(streams::releaseIdle);
+        } catch (IOException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "closing a file that was only read", e);
+            return true;
+        }
     }
 
     @Override

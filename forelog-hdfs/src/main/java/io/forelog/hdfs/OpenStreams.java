@@ -4,9 +4,11 @@ import java.io.Closeable;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.apache.hadoop.fs.ChecksumException;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
@@ -25,6 +27,8 @@ final class OpenStreams implements Closeable {
     private final Cluster cluster;
     // Guarded by this. In order of use.
     private final Map<Path, FSDataInputStream> streams = new LinkedHashMap<>(16, 0.75f, true);
+
+    private final Set<Path> used = new HashSet<>();
 
     OpenStreams(Cluster cluster) {
         this.cluster = cluster;
@@ -69,7 +73,19 @@ final class OpenStreams implements Closeable {
     }
 
     private synchronized @Nullable FSDataInputStream known(Path path) {
+        used.add(path);
         return streams.get(path);
+    }
+
+    /** Closes the streams that were not read since the last call, and returns whether others are open. */
+    synchronized boolean releaseIdle() throws IOException {
+        for (Path path : List.copyOf(streams.keySet())) {
+            if (!used.contains(path)) {
+                replace(path, null);
+            }
+        }
+        used.clear();
+        return !streams.isEmpty();
     }
 
     /** Positional reads that are under way do not need their stream to stay open. */

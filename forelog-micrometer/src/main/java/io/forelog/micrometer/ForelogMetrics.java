@@ -121,6 +121,14 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .baseUnit(BaseUnits.BYTES)
                         .tags(tags)
                         .register(registry)));
+        for (String job : List.of("retention", "compaction", "freeing")) {
+            own.add(Gauge.builder(
+                            "forelog.background.failing",
+                            () -> owner.backgroundFailures().containsKey(job) ? 1 : 0)
+                    .tags(tags)
+                    .tag("job", job)
+                    .register(registry));
+        }
         for (double quantile : new double[] {0.5, 0.99, 1}) {
             Tags ranked = tags.and("quantile", Double.toString(quantile));
             own.add(Gauge.builder("forelog.flush.size", () -> owner.writeStats().flushBytes(quantile))

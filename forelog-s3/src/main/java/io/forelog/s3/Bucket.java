@@ -162,12 +162,19 @@ final class Bucket implements AutoCloseable {
     }
 
     void list(String folder, BiConsumer<String, Long> each) throws IOException {
+        list(folder, null, each);
+    }
+
+    /** May leave out the keys in the folder that sort before {@code from}. */
+    void list(String folder, @Nullable String from, BiConsumer<String, Long> each) throws IOException {
+        boolean sorts = !settings.bucket().endsWith("--x-s3"); // A directory bucket does not.
         String prefix = settings.prefix() + folder;
         String token = null;
         do {
             ListObjectsV2Request request = ListObjectsV2Request.builder()
                     .bucket(settings.bucket())
                     .prefix(prefix)
+                    .startAfter(from != null && sorts && token == null ? prefix + from : null)
                     .continuationToken(token)
                     .build();
             ListObjectsV2Response page = send(Kind.LIST, repeated -> client.listObjectsV2(request));

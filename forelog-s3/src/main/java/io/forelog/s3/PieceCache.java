@@ -24,6 +24,7 @@ final class PieceCache {
     // Guarded by this. In order of use.
     private final Map<String, Entry> entries = new LinkedHashMap<>(16, 0.75f, true);
     private long bytes;
+    private boolean used;
 
     PieceCache(Bucket bucket) {
         this.bucket = bucket;
@@ -75,6 +76,7 @@ final class PieceCache {
     private synchronized @Nullable CompletableFuture<byte @Nullable []> keep(
             Piece piece, CompletableFuture<byte @Nullable []> object) {
         Entry entry = new Entry(piece.segment(), piece.objectBytes() + ENTRY_BYTES, object);
+        used = true;
         Entry earlier = entries.putIfAbsent(piece.key(), entry);
         if (earlier != null) {
             return earlier.object();
@@ -89,6 +91,16 @@ final class PieceCache {
     private synchronized void drop(String key) {
         Entry entry = entries.remove(key);
         bytes -= entry == null ? 0 : entry.bytes();
+    }
+
+    /** Drops all pieces if none was used since the last call, and returns whether any are left. */
+    synchronized boolean releaseIdle() {
+        if (!used) {
+            entries.clear();
+            bytes = 0;
+        }
+        used = false;
+        return !entries.isEmpty();
     }
 
     synchronized void forget(SegmentId id) {

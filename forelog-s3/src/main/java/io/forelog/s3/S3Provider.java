@@ -5,6 +5,7 @@ import io.forelog.storage.StorageProvider;
 import io.forelog.storage.support.Settings;
 import java.io.IOException;
 import java.util.Map;
+import java.util.Set;
 import software.amazon.awssdk.services.s3.S3Client;
 
 /** Serves {@code s3://bucket/prefix}. */
@@ -18,6 +19,11 @@ public final class S3Provider implements StorageProvider {
     @Override
     public String scheme() {
         return "s3";
+    }
+
+    @Override
+    public Set<String> propertyNames() {
+        return Settings.propertyNames(scheme(), S3Settings.NAMES, CLIENT);
     }
 
     @Override

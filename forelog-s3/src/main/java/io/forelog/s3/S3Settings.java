@@ -30,7 +30,7 @@ record S3Settings(
         Traits traits) {
     static final int MOST_IN_FLIGHT = 16;
 
-    private static final Set<String> NAMES = Set.of(
+    static final Set<String> NAMES = Set.of(
             "endpoint", "region", "timeout", "parallelism", "flush-interval", "in-flight", "segment-flushes", "poll");
     private static final Pattern FORM = Pattern.compile("(?i:s3)://([A-Za-z0-9._-]{3,255})(?:/([^?]*))?(?:\\?(.*))?");
     /** A key may have 1,024 bytes, and ours add less than this. */

@@ -7,6 +7,7 @@ import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Traits;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.Names;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -203,6 +204,25 @@ final class S3Storage implements Storage {
         return Stream.concat(merged.stream(), pieces.keySet().stream())
                 .distinct()
                 .toList();
+    }
+
+    @Override
+    public List<SegmentId> listAfter(long epoch) throws IOException {
+        String next = Names.of(epoch + 1);
+        Set<SegmentId> later = new HashSet<>();
+        // Only numbers that start with a zero sort before all higher ones.
+        bucket.list(Keys.SEGMENTS, next.startsWith("0") ? next : null, (key, size) -> {
+            SegmentId id = Keys.segmentOf(key);
+            if (id != null && id.epoch() > epoch && size > 0) {
+                later.add(id);
+            }
+        });
+        return List.copyOf(later);
+    }
+
+    @Override
+    public boolean releaseIdle() {
+        return cache.releaseIdle();
     }
 
     @Override

@@ -47,6 +47,14 @@ final class DirectoryNode implements Node {
         unsynced.clear();
     }
 
+    int countNames(FileNode file) {
+        int count = 0;
+        for (Node node : visible.values()) {
+            count += node instanceof DirectoryNode directory ? directory.countNames(file) : node.equals(file) ? 1 : 0;
+        }
+        return count;
+    }
+
     void collectFiles(Set<FileNode> files) {
         for (Node node : visible.values()) {
             if (node instanceof DirectoryNode directory) {

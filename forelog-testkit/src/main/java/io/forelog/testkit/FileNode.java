@@ -25,6 +25,9 @@ final class FileNode implements Node {
     /** Every length since the last sync; the first is durable and the last is current. */
     private final List<Long> sizes = new ArrayList<>();
 
+    /** Whether it has ever had a second name. */
+    boolean linked;
+
     FileNode() {
         this(new TreeMap<>(), new TreeMap<>(), List.of(0L));
     }
@@ -118,6 +121,7 @@ final class FileNode implements Node {
     public Node copy(IdentityHashMap<Node, Node> copies) {
         return copies.computeIfAbsent(this, unused -> {
             FileNode copy = new FileNode(cached, stored, sizes);
+            copy.linked = linked;
             unsynced.forEach((index, states) -> copy.unsynced.put(index, new ArrayList<>(states)));
             return copy;
         });

@@ -145,6 +145,11 @@ final class OpenFile implements Closeable {
         }
     }
 
+    /** The caller holds the disk's monitor. */
+    void dropLocks() {
+        locks.clear();
+    }
+
     boolean isOpen() {
         synchronized (disk) {
             return disk.handles.contains(this);

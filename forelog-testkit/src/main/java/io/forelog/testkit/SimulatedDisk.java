@@ -182,6 +182,13 @@ public final class SimulatedDisk {
         node.flip(position, bit);
     }
 
+    /**
+     * Ends all locks without telling their holders, as POSIX does when a process closes any descriptor of a file.
+     */
+    public synchronized void dropLocks() {
+        handles.forEach(OpenFile::dropLocks);
+    }
+
     /** {@return the paths of all files and directory streams that are open, to find leaks} */
     public synchronized List<Path> openHandles() {
         return handles.stream().map(handle -> handle.path).toList();

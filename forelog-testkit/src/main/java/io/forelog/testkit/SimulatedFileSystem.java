@@ -68,7 +68,7 @@ final class SimulatedFileSystem extends FileSystem {
 
     @Override
     public Set<String> supportedFileAttributeViews() {
-        return Set.of();
+        return Set.of("unix");
     }
 
     @Override

@@ -37,7 +37,6 @@ import java.nio.file.attribute.FileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.spi.FileSystemProvider;
 import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,6 +45,9 @@ import org.jspecify.annotations.Nullable;
 
 /** The operations on names of a simulated disk. */
 final class SimulatedProvider extends FileSystemProvider {
+    /** A name: in that directory, or if it is null, in the one that the path leads to when it is used. */
+    record Entry(Path path, @Nullable DirectoryNode directory) {}
+
     private final SimulatedDisk disk;
     private final FileStore store;
 
@@ -67,14 +69,26 @@ final class SimulatedProvider extends FileSystemProvider {
     }
 
     private Node require(Path path) throws NoSuchFileException {
-        Node node = find(path);
+        return require(new Entry(path, null));
+    }
+
+    private @Nullable Node find(Entry entry) {
+        return entry.directory == null ? find(entry.path) : entry.directory.get(name(entry.path));
+    }
+
+    private Node require(Entry entry) throws NoSuchFileException {
+        Node node = find(entry);
         if (node == null) {
-            throw new NoSuchFileException(path.toString());
+            throw new NoSuchFileException(entry.path.toString());
         }
         return node;
     }
 
-    private DirectoryNode parent(Path path) throws NoSuchFileException {
+    private DirectoryNode parent(Entry entry) throws NoSuchFileException {
+        Path path = entry.path;
+        if (entry.directory != null) {
+            return entry.directory;
+        }
         if (find(path.resolve("..")) instanceof DirectoryNode directory) {
             return directory;
         }
@@ -85,14 +99,15 @@ final class SimulatedProvider extends FileSystemProvider {
         return String.valueOf(path.normalize().getFileName());
     }
 
-    private OpenFile open(Path path, Set<? extends OpenOption> options) throws IOException {
+    private OpenFile open(Entry entry, Set<? extends OpenOption> options) throws IOException {
+        Path path = entry.path;
         disk.before(Operation.OPEN, path, 0);
         boolean writable = options.contains(WRITE) || options.contains(APPEND);
         synchronized (disk) {
-            if (writable && (options.contains(CREATE_NEW) || (options.contains(CREATE) && find(path) == null))) {
-                create(path, new FileNode());
+            if (writable && (options.contains(CREATE_NEW) || (options.contains(CREATE) && find(entry) == null))) {
+                create(entry, new FileNode());
             }
-            Node node = require(path);
+            Node node = require(entry);
             if (writable && !(node instanceof FileNode)) {
                 throw new FileSystemException(path.toString(), null, "Is a directory");
             }
@@ -103,11 +118,11 @@ final class SimulatedProvider extends FileSystemProvider {
         }
     }
 
-    private void create(Path path, Node node) throws IOException {
-        if (find(path) != null) {
-            throw new FileAlreadyExistsException(path.toString());
+    private void create(Entry entry, Node node) throws IOException {
+        if (find(entry) != null) {
+            throw new FileAlreadyExistsException(entry.path.toString());
         }
-        parent(path).change(node, null, name(path));
+        parent(entry).change(node, null, name(entry.path));
     }
 
     private static boolean syncsWrites(Set<? extends OpenOption> options) {
@@ -117,7 +132,11 @@ final class SimulatedProvider extends FileSystemProvider {
     @Override
     public FileChannel newFileChannel(Path path, Set<? extends OpenOption> options, FileAttribute<?>... attributes)
             throws IOException {
-        return new SimulatedChannel(open(path, options), options.contains(APPEND), syncsWrites(options));
+        return newChannel(new Entry(path, null), options);
+    }
+
+    FileChannel newChannel(Entry entry, Set<? extends OpenOption> options) throws IOException {
+        return new SimulatedChannel(open(entry, options), options.contains(APPEND), syncsWrites(options));
     }
 
     @Override
@@ -133,7 +152,7 @@ final class SimulatedProvider extends FileSystemProvider {
             @Nullable ExecutorService executor,
             FileAttribute<?>... attributes)
             throws IOException {
-        return new SimulatedAsyncChannel(open(path, options), syncsWrites(options));
+        return new SimulatedAsyncChannel(open(new Entry(path, null), options), syncsWrites(options));
     }
 
     @Override
@@ -153,55 +172,65 @@ final class SimulatedProvider extends FileSystemProvider {
             }
             handle = new OpenFile(disk, path, directory, true, false);
         }
-        return new DirectoryStream<>() {
-            @Override
-            public Iterator<Path> iterator() {
-                return entries.iterator();
-            }
-
-            @Override
-            public void close() {
-                handle.close();
-            }
-        };
+        return new PinnedDirectory(this, handle, entries);
     }
 
     @Override
     public void createDirectory(Path path, FileAttribute<?>... attributes) throws IOException {
         disk.before(Operation.CREATE_DIRECTORY, path, 0);
         synchronized (disk) {
-            create(path, new DirectoryNode());
+            create(new Entry(path, null), new DirectoryNode());
+        }
+    }
+
+    @Override
+    public void createLink(Path link, Path existing) throws IOException {
+        synchronized (disk) {
+            if (!(require(existing) instanceof FileNode file)) {
+                throw new FileSystemException(existing.toString(), null, "Is a directory");
+            }
+            file.linked = true;
+            create(new Entry(link, null), file);
         }
     }
 
     @Override
     public void delete(Path path) throws IOException {
-        disk.before(Operation.DELETE, path, 0);
+        delete(new Entry(path, null));
+    }
+
+    void delete(Entry entry) throws IOException {
+        disk.before(Operation.DELETE, entry.path, 0);
         synchronized (disk) {
-            Node node = require(path);
+            Node node = require(entry);
             if (node instanceof DirectoryNode directory && !directory.names().isEmpty()) {
-                throw new DirectoryNotEmptyException(path.toString());
+                throw new DirectoryNotEmptyException(entry.path.toString());
             }
-            parent(path).change(node, name(path), null);
+            parent(entry).change(node, name(entry.path), null);
         }
     }
 
     @Override
     public void move(Path source, Path target, CopyOption... options) throws IOException {
-        disk.before(Operation.RENAME, source, 0);
+        List<CopyOption> given = List.of(options);
+        move(
+                new Entry(source, null),
+                new Entry(target, null),
+                given.contains(StandardCopyOption.ATOMIC_MOVE) || given.contains(StandardCopyOption.REPLACE_EXISTING));
+    }
+
+    void move(Entry source, Entry target, boolean replaces) throws IOException {
+        disk.before(Operation.RENAME, source.path, 0);
         synchronized (disk) {
             Node node = require(source);
-            List<CopyOption> given = List.of(options);
-            if (find(target) != null
-                    && !given.contains(StandardCopyOption.ATOMIC_MOVE)
-                    && !given.contains(StandardCopyOption.REPLACE_EXISTING)) {
-                throw new FileAlreadyExistsException(target.toString());
+            if (find(target) != null && !replaces) {
+                throw new FileAlreadyExistsException(target.path.toString());
             }
             if (parent(source).equals(parent(target))) {
-                parent(source).change(node, name(source), name(target));
+                parent(source).change(node, name(source.path), name(target.path));
             } else {
-                parent(target).change(node, null, name(target));
-                parent(source).change(node, name(source), null);
+                parent(target).change(node, null, name(target.path));
+                parent(source).change(node, name(source.path), null);
             }
         }
     }
@@ -272,8 +301,14 @@ final class SimulatedProvider extends FileSystemProvider {
     }
 
     @Override
-    public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) {
-        throw SimulatedFileSystem.unsupported("attributes by name");
+    public Map<String, Object> readAttributes(Path path, String attributes, LinkOption... options) throws IOException {
+        if (!attributes.equals("unix:nlink")) {
+            throw SimulatedFileSystem.unsupported("attributes by name but unix:nlink");
+        }
+        synchronized (disk) {
+            return Map.of(
+                    "nlink", require(path) instanceof FileNode file && file.linked ? disk.root.countNames(file) : 1);
+        }
     }
 
     @Override

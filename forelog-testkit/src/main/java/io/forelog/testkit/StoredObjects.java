@@ -123,6 +123,8 @@ final class StoredObjects {
         boolean ragged = quirks.contains(SimulatedObjectStore.Quirk.RAGGED_LISTINGS);
         String prefix = Objects.requireNonNullElse(request.prefix(), "");
         NavigableMap<String, Stored> rest = objects.subMap(prefix, true, prefix + Character.MAX_VALUE, false);
+        String after = request.startAfter();
+        rest = after == null || !after.startsWith(prefix) || ragged ? rest : rest.tailMap(after, false);
         rest = ragged ? rest.descendingMap() : rest;
         String token = request.continuationToken();
         String last = token == null ? "" : token.substring(token.indexOf(' ') + 1);

@@ -1,6 +1,5 @@
 package io.forelog.storage.directory;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
@@ -12,13 +11,10 @@ import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Traits;
 import io.forelog.storage.Versioned;
-import io.forelog.storage.file.DiskErrors;
 import io.forelog.storage.file.DiskFile;
-import io.forelog.storage.file.ProcessLock;
 import io.forelog.storage.support.Names;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -33,18 +29,20 @@ import org.jspecify.annotations.Nullable;
 public final class DirectoryStorage implements Storage {
     private static final Traits TRAITS = Traits.defaults().withOverlap(16, 3 << 20);
 
-    private final Path directory;
+    private final LogDirectory directory;
     private final ValueFiles values;
+    private final ValueWatch watch;
     private final OpenSegments openSegments;
     private final Recycler recycler;
     private volatile @Nullable ProcessLock ownership;
 
     public DirectoryStorage(Path location) throws IOException {
-        directory = location.toAbsolutePath();
-        if (Files.exists(directory) && !Files.isDirectory(directory)) {
+        if (Files.exists(location) && !Files.isDirectory(location)) {
             throw new IOException("this is a file, and a log is a directory");
         }
+        directory = new LogDirectory(location.toAbsolutePath());
         values = new ValueFiles(directory);
+        watch = new ValueWatch(directory);
         openSegments = new OpenSegments(directory);
         recycler = new Recycler(directory);
     }
@@ -61,20 +59,27 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public void lock() throws IOException {
-        if (!Files.isDirectory(directory)) {
-            try {
-                Files.createDirectories(directory);
-            } catch (IOException e) {
-                throw DiskErrors.classify(directory, e);
-            }
+        if (ownership != null) {
+            throw StorageException.locked();
         }
-        ProcessLock lock =
-                ProcessLock.tryLock(directory.resolve(FileNames.OWNER_LOCK), directory.resolve(FileNames.GUARD), 0);
+        directory.pin();
+        ProcessLock lock = ProcessLock.tryLock(directory, FileNames.OWNER_LOCK, 0);
         if (lock == null) {
             throw StorageException.locked();
         }
         ownership = lock;
         recycler.adopt();
+    }
+
+    @Override
+    public byte[] glance(String name, int length) throws IOException {
+        return watch.glance(name, length);
+    }
+
+    @Override
+    public void checkPlace() throws IOException {
+        directory.requireInPlace();
+        watch.refresh();
     }
 
     @Override
@@ -84,7 +89,9 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public @Nullable Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
-        return values.swap(name, expected, next);
+        Versioned written = values.swap(name, expected, next);
+        watch.refresh();
+        return written;
     }
 
     @Override
@@ -95,7 +102,7 @@ public final class DirectoryStorage implements Storage {
     @Override
     public List<String> names() throws IOException {
         Set<String> names = new TreeSet<>();
-        for (String file : FileNames.in(directory)) {
+        for (String file : directory.names()) {
             String name = FileNames.valueName(file);
             if (name != null) {
                 names.add(name);
@@ -112,10 +119,11 @@ public final class DirectoryStorage implements Storage {
     @Override
     public Appender create(SegmentId id, long leastBytes, long wantedBytes) throws IOException {
         try {
-            DiskFile file = recycler.reuseAs(path(id), leastBytes, wantedBytes)
-                    ? DiskFile.open(path(id), WRITE)
-                    : DiskFile.open(path(id), CREATE_NEW, WRITE);
-            return appender(file, wantedBytes, true);
+            if (!recycler.reuseAs(id, leastBytes, wantedBytes)) {
+                directory.create(Names.fileOf(id));
+            }
+            directory.sync();
+            return appender(id, wantedBytes);
         } catch (StorageException full) {
             recycler.stop();
             throw full;
@@ -124,15 +132,16 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public Optional<Appender> resume(Segment segment, long wantedBytes) throws IOException {
-        return Optional.of(appender(DiskFile.open(path(segment.id()), WRITE), wantedBytes, false));
+        // Under its second name, another log could continue the same file.
+        return directory.links(Names.fileOf(segment.id())) > 1
+                ? Optional.empty()
+                : Optional.of(appender(segment.id(), wantedBytes));
     }
 
-    private Appender appender(DiskFile file, long wantedBytes, boolean newName) throws IOException {
+    private Appender appender(SegmentId id, long wantedBytes) throws IOException {
+        DiskFile file = directory.open(Names.fileOf(id), READ, WRITE);
         try {
-            if (newName) {
-                DiskFile.syncDirectory(directory);
-            }
-            return new FileAppender(file, file.size(), wantedBytes, recycler);
+            return new FileAppender(directory, id, file, wantedBytes, recycler);
         } catch (IOException | RuntimeException e) {
             try (file) {
                 throw e;
@@ -151,7 +160,7 @@ public final class DirectoryStorage implements Storage {
         // After a failed sync the page cache may hold bytes that the disk lacks, and consider them written. Only
         // writing them again makes the next sync take them along.
         ByteBuffer block = BufferPool.take(BufferPool.BLOCK_BYTES);
-        try (DiskFile file = DiskFile.open(path(segment.id()), READ, WRITE)) {
+        try (DiskFile file = directory.open(Names.fileOf(segment.id()), READ, WRITE)) {
             for (long position = from; position < to; position += block.capacity()) {
                 file.read(position, block.clear().limit((int) Math.min(block.capacity(), to - position)));
                 file.write(position, block.flip());
@@ -171,7 +180,7 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public void tidy(Segment segment) throws IOException {
-        recycler.shorten(path(segment.id()), segment.bytes());
+        recycler.shorten(segment);
     }
 
     @Override
@@ -185,14 +194,14 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public List<SegmentId> list() throws IOException {
-        return Names.segmentsAmong(FileNames.in(directory));
+        return Names.segmentsAmong(directory.names());
     }
 
     @Override
     public void delete(Collection<SegmentId> ids) throws IOException {
         for (SegmentId id : ids) {
-            if (!recycler.keep(path(id))) {
-                Files.deleteIfExists(path(id));
+            if (!recycler.keep(id)) {
+                directory.delete(Names.fileOf(id));
             }
         }
         openSegments.forget(Set.copyOf(ids)::contains);
@@ -201,22 +210,22 @@ public final class DirectoryStorage implements Storage {
     @Override
     public void destroy() throws IOException {
         recycler.stop();
-        for (String file : FileNames.in(directory)) {
+        for (String file : directory.names()) {
             if (FileNames.isUnfinishedCopy(file)) {
-                Files.deleteIfExists(directory.resolve(file));
+                directory.delete(file);
             }
         }
         // The guard goes last: while it is there, nothing else in this JVM opens the other two.
         for (String file : List.of(FileNames.SWAP_LOCK, FileNames.OWNER_LOCK, FileNames.GUARD)) {
-            Files.deleteIfExists(directory.resolve(file));
+            directory.delete(file);
         }
-        try {
-            if (!Files.isSymbolicLink(directory)) {
-                Files.deleteIfExists(directory);
-            }
-        } catch (FileSystemException e) {
-            // It holds someone else's files, is a mount point, or is not ours to remove. The log is gone all the same.
-        }
+        directory.deleteIfEmpty();
+    }
+
+    @Override
+    public boolean releaseIdle() {
+        boolean files = openSegments.releaseIdle();
+        return recycler.releaseIdle() || files;
     }
 
     @Override
@@ -225,12 +234,9 @@ public final class DirectoryStorage implements Storage {
         recycler.stop();
         ProcessLock lock = ownership;
         ownership = null;
-        if (lock != null) {
-            lock.close();
+        try (lock;
+                directory) {
+            watch.close();
         }
-    }
-
-    private Path path(SegmentId id) {
-        return directory.resolve(Names.fileOf(id));
     }
 }

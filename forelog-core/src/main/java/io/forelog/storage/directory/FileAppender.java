@@ -1,13 +1,17 @@
 package io.forelog.storage.directory;
 
 import io.forelog.storage.Appender;
+import io.forelog.storage.SegmentId;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.file.DiskErrors;
 import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.file.Footprints;
 import io.forelog.storage.file.SharedSync;
+import io.forelog.storage.support.Names;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a segment file. Flushes may be writing while another syncs. */
 final class FileAppender implements Appender {
@@ -17,7 +21,11 @@ final class FileAppender implements Appender {
     private static final long LEAST_ZEROED_BYTES = 16 << 10;
     private static final long MOST_ZEROED_BYTES = 1 << 20;
 
+    private final LogDirectory directory;
+    private final SegmentId id;
+    private final @Nullable Object identity;
     private final DiskFile file;
+    private final Footprints footprints = new Footprints();
     private final long wantedBytes;
     private final Recycler recycler;
     private final ReentrantLock growing = new ReentrantLock();
@@ -27,11 +35,15 @@ final class FileAppender implements Appender {
     private long claimedBytes;
     private long zeroingStep = LEAST_ZEROED_BYTES;
 
-    FileAppender(DiskFile file, long size, long wantedBytes, Recycler recycler) {
+    FileAppender(LogDirectory directory, SegmentId id, DiskFile file, long wantedBytes, Recycler recycler)
+            throws IOException {
+        this.directory = directory;
+        this.id = id;
+        this.identity = directory.identity(Names.fileOf(id));
         this.recycler = recycler;
         this.file = file;
         this.syncs = new SharedSync(file);
-        this.claimedBytes = size;
+        this.claimedBytes = file.size();
         this.wantedBytes = wantedBytes;
     }
 
@@ -39,8 +51,10 @@ final class FileAppender implements Appender {
     public void write(long number, long position, ByteBuffer frames) throws IOException {
         boolean small = frames.remaining() < SMALL_FLUSH_BYTES;
         boolean grows = claim(position + frames.remaining());
+        long start = Footprints.startOf(frames);
         try {
             file.write(position, frames);
+            footprints.note(position, start);
         } catch (StorageException full) {
             recycler.stop(); // The write will be tried once more.
             throw full;
@@ -81,6 +95,13 @@ final class FileAppender implements Appender {
     @Override
     public void sync() throws IOException {
         syncs.sync();
+    }
+
+    @Override
+    public void check() throws IOException {
+        if (identity == null || !identity.equals(directory.identity(Names.fileOf(id))) || !footprints.areIn(file)) {
+            throw StorageException.displaced("the file of segment " + id);
+        }
     }
 
     @Override

@@ -1,13 +1,6 @@
 package io.forelog.storage.directory;
 
-import java.io.IOException;
-import java.nio.file.DirectoryIteratorException;
-import java.nio.file.DirectoryStream;
-import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.List;
+import io.forelog.storage.support.ValueNames;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -35,27 +28,15 @@ final class FileNames {
     }
 
     static @Nullable String valueName(String fileName) {
+        if (!fileName.contains(".copy")) {
+            return null;
+        }
         Matcher name = COPY.matcher(fileName);
         return name.matches() && name.group(2) == null ? name.group(1) : null;
     }
 
     static boolean isUnfinishedCopy(String fileName) {
         Matcher name = COPY.matcher(fileName);
-        return name.matches() && name.group(2) != null;
-    }
-
-    /** Returns the names in the directory; none if it does not exist. */
-    static List<String> in(Path directory) throws IOException {
-        List<String> names = new ArrayList<>();
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(directory)) {
-            for (Path entry : entries) {
-                names.add(String.valueOf(entry.getFileName()));
-            }
-        } catch (NoSuchFileException e) {
-            return List.of();
-        } catch (DirectoryIteratorException e) {
-            throw e.getCause();
-        }
-        return names;
+        return name.matches() && name.group(2) != null && ValueNames.isOurs(name.group(1));
     }
 }

@@ -1,29 +1,31 @@
 package io.forelog.storage.directory;
 
+import static java.nio.file.StandardOpenOption.READ;
+
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.file.DiskFile;
 import io.forelog.storage.support.Names;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Predicate;
 
 /** Keeps the segment files that were read last open, up to a bound. */
 final class OpenSegments implements Closeable {
     private static final int MOST_OPEN = 64;
 
-    private final Path directory;
+    private final LogDirectory directory;
 
     // Guarded by this, as is each handle's count. In order of use.
     private final Map<SegmentId, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
     private boolean closed;
 
-    OpenSegments(Path directory) {
+    OpenSegments(LogDirectory directory) {
         this.directory = directory;
     }
 
@@ -31,6 +33,7 @@ final class OpenSegments implements Closeable {
     final class Handle implements Closeable {
         final DiskFile file;
         private int users = 1;
+        private boolean used = true;
 
         private Handle(DiskFile file) {
             this.file = file;
@@ -56,10 +59,11 @@ final class OpenSegments implements Closeable {
             Handle cached = handles.get(id);
             if (cached != null) {
                 cached.users++;
+                cached.used = true;
                 return cached;
             }
         }
-        Handle opened = new Handle(DiskFile.open(directory.resolve(Names.fileOf(id)), StandardOpenOption.READ));
+        Handle opened = new Handle(directory.open(Names.fileOf(id), READ));
         Handle evicted = null;
         synchronized (this) {
             if (!closed && handles.putIfAbsent(id, opened) == null) {
@@ -73,6 +77,23 @@ final class OpenSegments implements Closeable {
             evicted.close();
         }
         return opened;
+    }
+
+    /** Lets go of the files that were not read since the last call, and returns whether others are open. */
+    boolean releaseIdle() {
+        Set<SegmentId> idle = new HashSet<>();
+        boolean more;
+        synchronized (this) {
+            handles.forEach((id, handle) -> {
+                if (!handle.used) {
+                    idle.add(id);
+                }
+                handle.used = false;
+            });
+            more = handles.size() > idle.size();
+        }
+        forget(idle::contains);
+        return more;
     }
 
     /** Lets go of files: the space of a deleted one is freed only when it is closed. */

@@ -1,61 +1,86 @@
 package io.forelog.storage.directory;
 
-import io.forelog.storage.file.DiskErrors;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.forelog.storage.Segment;
+import io.forelog.storage.SegmentId;
 import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.support.Names;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.util.BitSet;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Keeps a few deleted segment files for use as new ones. Overwriting a file is nearly twice as fast as growing one.
  * What the file held does no harm, since a frame is valid only under the id of its own segment.
+ *
+ * <p>Only files that this owner made are kept, since an earlier owner who has lost the lock may still write to its own.
+ * And none with a second name, which would be part of someone's snapshot.
  */
 final class Recycler {
     private static final int MOST_FILES = 4;
 
-    private final Path directory;
+    private final LogDirectory directory;
 
     // Guarded by `lock`, which also keeps a file from changing its name while it is being shortened.
     private final ReentrantLock lock = new ReentrantLock();
-    private final BitSet kept = new BitSet();
+
+    /** The identity of the file in each slot that has one. */
+    private final TreeMap<Integer, Object> kept = new TreeMap<>();
+
+    private long ownEpoch = -1;
     private long usualBytes;
+    private boolean used;
     private boolean stopped;
 
-    Recycler(Path directory) {
+    Recycler(LogDirectory directory) {
         this.directory = directory;
     }
 
     /** Takes over the files of an owner who did not close. */
-    void adopt() {
+    void adopt() throws IOException {
         lock.lock();
         try {
             for (int slot = 0; slot < MOST_FILES; slot++) {
-                kept.set(slot, Files.exists(path(slot)));
+                note(slot);
             }
         } finally {
             lock.unlock();
         }
     }
 
-    /** Keeps the file if it is of use to an owner who is writing, and returns whether it did. */
-    boolean keep(Path file) throws IOException {
+    private void note(int slot) throws IOException {
+        Object identity = directory.identity(FileNames.recycled(slot));
+        if (identity != null) {
+            kept.put(slot, identity);
+            used = true;
+        }
+    }
+
+    private boolean isStillThere(Map.Entry<Integer, Object> slot) throws IOException {
+        return slot.getValue().equals(directory.identity(FileNames.recycled(slot.getKey())));
+    }
+
+    /** Keeps the segment's file if it is of use to an owner who is writing, and returns whether it did. */
+    boolean keep(SegmentId id) {
+        String file = Names.fileOf(id);
         lock.lock();
         try {
-            int slot = kept.nextClearBit(0);
-            if (stopped || slot == MOST_FILES || usualBytes == 0) {
+            if (stopped || kept.size() == MOST_FILES || id.epoch() != ownEpoch || directory.links(file) != 1) {
                 return false;
             }
-            long size = Files.size(file);
+            long size = directory.size(file);
             if (size < usualBytes / 2 || size > 2 * usualBytes) {
                 return false;
             }
-            Files.move(file, path(slot), StandardCopyOption.ATOMIC_MOVE);
-            kept.set(slot);
+            int slot = 0;
+            while (kept.containsKey(slot)) {
+                slot++;
+            }
+            directory.rename(file, FileNames.recycled(slot));
+            note(slot);
             return true;
         } catch (IOException e) {
             return false; // It is gone already, or a full disk has no room for the name. Deleting it will tell.
@@ -64,37 +89,62 @@ final class Recycler {
         }
     }
 
-    /** Gives a kept file that name, and returns whether there was one. The name must be synced before any write. */
-    boolean reuseAs(Path file, long leastBytes, long wantedBytes) throws IOException {
+    /** Gives a kept file to the segment, and returns whether there was one. The name must be synced before any write. */
+    boolean reuseAs(SegmentId id, long leastBytes, long wantedBytes) throws IOException {
         if (leastBytes == wantedBytes) {
             return false; // It is made to measure, for a large batch or a rewrite, and says nothing of the usual size.
         }
         lock.lock();
         try {
+            ownEpoch = id.epoch();
             usualBytes = wantedBytes;
-            int slot = kept.nextSetBit(0);
-            if (slot < 0) {
+            used = true;
+            Map.Entry<Integer, Object> slot = kept.firstEntry();
+            if (slot == null || directory.links(Names.fileOf(id)) > 0) {
                 return false;
             }
-            Files.move(path(slot), file);
-            kept.clear(slot);
-            return true;
+            String spare = FileNames.recycled(slot.getKey());
+            boolean ours = isStillThere(slot);
+            boolean usable = ours && directory.links(spare) == 1;
+            if (usable) {
+                directory.rename(spare, Names.fileOf(id));
+            } else if (ours) {
+                directory.delete(spare);
+            }
+            kept.pollFirstEntry();
+            return usable;
         } catch (NoSuchFileException e) {
-            kept.clear(kept.nextSetBit(0));
+            kept.pollFirstEntry();
             return false;
-        } catch (IOException e) {
-            throw DiskErrors.classify(file, e);
         } finally {
             lock.unlock();
         }
     }
 
-    void shorten(Path file, long bytes) throws IOException {
+    void shorten(Segment segment) throws IOException {
+        String file = Names.fileOf(segment.id());
         lock.lock();
-        try (DiskFile open = DiskFile.open(file, StandardOpenOption.WRITE)) {
-            open.truncate(bytes);
+        try (DiskFile open = directory.open(file, WRITE)) {
+            if (directory.links(file) == 1) {
+                open.truncate(segment.bytes());
+            }
         } catch (NoSuchFileException e) {
             // Trimmed meanwhile.
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Deletes the files if none has come or gone since the last call, and returns whether any are left. */
+    boolean releaseIdle() {
+        lock.lock();
+        try {
+            boolean keeps = used && !kept.isEmpty();
+            if (!used) {
+                deleteAll();
+            }
+            used = false;
+            return keeps;
         } finally {
             lock.unlock();
         }
@@ -105,18 +155,21 @@ final class Recycler {
         lock.lock();
         try {
             stopped = true;
-            for (int slot = kept.nextSetBit(0); slot >= 0; slot = kept.nextSetBit(slot + 1)) {
-                Files.deleteIfExists(path(slot));
-                kept.clear(slot);
-            }
-        } catch (IOException e) {
-            System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "could not delete a spare file: " + e);
+            deleteAll();
         } finally {
             lock.unlock();
         }
     }
 
-    private Path path(int slot) {
-        return directory.resolve(FileNames.recycled(slot));
+    private void deleteAll() {
+        try {
+            for (; !kept.isEmpty(); kept.pollFirstEntry()) {
+                if (isStillThere(kept.firstEntry())) {
+                    directory.delete(FileNames.recycled(kept.firstKey()));
+                }
+            }
+        } catch (IOException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "could not delete a spare file: " + e);
+        }
     }
 }

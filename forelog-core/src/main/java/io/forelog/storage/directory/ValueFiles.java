@@ -1,32 +1,24 @@
 package io.forelog.storage.directory;
 
-import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.TRUNCATE_EXISTING;
 import static java.nio.file.StandardOpenOption.WRITE;
 
-import io.forelog.pool.Pause;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Versioned;
 import io.forelog.storage.file.CopyPair;
 import io.forelog.storage.file.DiskErrors;
 import io.forelog.storage.file.DiskFile;
-import io.forelog.storage.file.ProcessLock;
+import io.forelog.storage.file.SwapLocks;
 import io.forelog.storage.file.ValueCopy;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.OpenOption;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,14 +27,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class ValueFiles {
     private static final int SPARE_BYTES = 2 << 10;
-    private static final long LOCK_PATIENCE_SECONDS = 60;
 
-    private final Path directory;
+    private final LogDirectory directory;
 
     /** The version of each value that this instance has itself written to both copies. */
     private final Map<String, String> ownVersions = new ConcurrentHashMap<>();
 
-    ValueFiles(Path directory) {
+    ValueFiles(LogDirectory directory) {
         this.directory = directory;
     }
 
@@ -66,17 +57,17 @@ final class ValueFiles {
         }
         if (!copies.agree()) {
             // Its writer may have died before the sync, and our caller is about to act on it.
-            try (DiskFile file = DiskFile.open(path(name, copies.bestIndex()), READ)) {
+            try (DiskFile file = directory.open(FileNames.copy(name, copies.bestIndex()), READ)) {
                 file.sync();
             }
-            DiskFile.syncDirectory(directory);
+            directory.sync();
         }
         return best.value();
     }
 
     /** Loads a value and writes it again, since a sync that failed may have left it in the page cache alone. */
     private @Nullable Versioned hardened(String name) throws IOException {
-        ProcessLock lock = lock();
+        Closeable lock = lock();
         try (lock) {
             Found found = new Found(name);
             CopyPair copies = CopyPair.read(found);
@@ -85,14 +76,14 @@ final class ValueFiles {
                 return null;
             }
             write(name, copies.bestIndex(), best);
-            DiskFile.syncDirectory(directory);
+            directory.sync();
             return best.value();
         }
     }
 
     @Nullable
     Versioned swap(String name, @Nullable Versioned expected, byte[] content) throws IOException {
-        ProcessLock lock = lock();
+        Closeable lock = lock();
         try (lock) {
             Found found = new Found(name);
             CopyPair copies = CopyPair.read(found);
@@ -103,9 +94,9 @@ final class ValueFiles {
                 return null;
             }
             if (best == null) {
-                DiskFile.syncParents(directory);
+                directory.syncParents();
             } else if (!best.version().equals(ownVersions.get(name))) {
-                DiskFile.syncDirectory(directory); // Its writer may have died before the names were durable.
+                directory.sync(); // Its writer may have died before the names were durable.
             }
             ValueCopy next = copies.replace(content, ownVersions.get(name), (copy, value) -> write(name, copy, value));
             ownVersions.put(name, next.version());
@@ -114,13 +105,13 @@ final class ValueFiles {
     }
 
     void remove(String name) throws IOException {
-        ProcessLock lock = lock();
+        Closeable lock = lock();
         try (lock) {
             // The worse copy goes first, or a crash could leave an older value in charge.
             int best = CopyPair.read(new Found(name)).bestIndex();
             for (int copy : new int[] {1 - best, best}) {
-                Files.deleteIfExists(path(name, copy));
-                DiskFile.syncDirectory(directory);
+                directory.delete(FileNames.copy(name, copy));
+                directory.sync();
             }
             ownVersions.remove(name);
         }
@@ -129,7 +120,7 @@ final class ValueFiles {
     List<byte[]> badCopies(String name) throws IOException {
         List<byte[]> bad = new ArrayList<>();
         for (int copy = 0; copy < 2; copy++) {
-            try (DiskFile file = DiskFile.open(path(name, copy), READ)) {
+            try (DiskFile file = directory.open(FileNames.copy(name, copy), READ)) {
                 if (ValueCopy.read(file, file.size()) == null) {
                     ByteBuffer remains = ByteBuffer.allocate((int) Math.min(file.size(), ValueCopy.MOST_CONTENT_BYTES));
                     file.read(0, remains);
@@ -143,7 +134,7 @@ final class ValueFiles {
     }
 
     private boolean claims(String name, int copy, Versioned known) throws IOException {
-        try (DiskFile file = DiskFile.open(path(name, copy), READ)) {
+        try (DiskFile file = directory.open(FileNames.copy(name, copy), READ)) {
             return ValueCopy.claimedVersion(file).equals(known.version());
         } catch (NoSuchFileException e) {
             return false;
@@ -161,7 +152,7 @@ final class ValueFiles {
 
         @Override
         public @Nullable ValueCopy read(int copy) throws IOException {
-            try (DiskFile file = DiskFile.open(path(name, copy), READ)) {
+            try (DiskFile file = directory.open(FileNames.copy(name, copy), READ)) {
                 files.set(copy);
                 return ValueCopy.read(file, file.size());
             } catch (NoSuchFileException e) {
@@ -185,21 +176,25 @@ final class ValueFiles {
     }
 
     private void write(String name, int copy, ValueCopy value) throws IOException {
-        Path path = path(name, copy);
-        if (Files.exists(path)) {
-            overwrite(path, value, WRITE);
+        String file = FileNames.copy(name, copy);
+        if (directory.links(file) == 1) {
+            overwrite(file, value);
             return;
         }
         // A copy appears under its name only when it is whole. So a value without a whole copy is always damage, and
-        // never a creation that was cut short.
-        Path unfinished = directory.resolve(FileNames.unfinishedCopy(name, copy));
-        overwrite(unfinished, value, CREATE, TRUNCATE_EXISTING, WRITE);
-        Files.move(unfinished, path, StandardCopyOption.ATOMIC_MOVE);
-        DiskFile.syncDirectory(directory);
+        // never a creation that was cut short. A file with a second name is replaced too, and so stays as it is there.
+        String unfinished = FileNames.unfinishedCopy(name, copy);
+        if (directory.links(unfinished) > 0) {
+            directory.delete(unfinished);
+        }
+        directory.create(unfinished);
+        overwrite(unfinished, value);
+        directory.rename(unfinished, file);
+        directory.sync();
     }
 
-    private static void overwrite(Path path, ValueCopy value, OpenOption... options) throws IOException {
-        try (DiskFile file = DiskFile.open(path, options)) {
+    private void overwrite(String name, ValueCopy value) throws IOException {
+        try (DiskFile file = directory.open(name, WRITE)) {
             long needed = value.bytes().remaining();
             long size = file.size();
             if (size < needed + SPARE_BYTES) {
@@ -217,26 +212,7 @@ final class ValueFiles {
         }
     }
 
-    private ProcessLock lock() throws IOException {
-        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(LOCK_PATIENCE_SECONDS);
-        while (true) {
-            ProcessLock lock =
-                    ProcessLock.tryLock(directory.resolve(FileNames.SWAP_LOCK), directory.resolve(FileNames.GUARD), 1);
-            if (lock != null) {
-                return lock;
-            }
-            if (System.nanoTime() - deadline > 0) {
-                throw new StorageException(
-                        StorageException.Reason.LOCKED,
-                        FileNames.SWAP_LOCK + " has been held for " + LOCK_PATIENCE_SECONDS
-                                + " seconds. Is a process that uses this log suspended?",
-                        null);
-            }
-            Pause.nanos(ThreadLocalRandom.current().nextLong(50_000, 500_000));
-        }
-    }
-
-    private Path path(String name, int copy) {
-        return directory.resolve(FileNames.copy(name, copy));
+    private Closeable lock() throws IOException {
+        return SwapLocks.await(FileNames.SWAP_LOCK, () -> ProcessLock.tryLock(directory, FileNames.SWAP_LOCK, 1));
     }
 }

@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.AsynchronousFileChannel;
+import java.nio.channels.FileLock;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.FileStore;
 import java.nio.file.Files;
@@ -165,11 +166,17 @@ public final class DiskFile implements Bytes, Closeable {
     }
 
     /** Locks one byte until the file is closed. Returns false if this JVM or another process is in the way. */
-    boolean tryLock(long position, boolean shared) throws IOException {
+    public boolean tryLock(long position, boolean shared) throws IOException {
+        return tryLockFor(position, shared) != null;
+    }
+
+    /** Like {@link #tryLock}, and returns what releases the lock sooner, or null. */
+    public @Nullable Closeable tryLockFor(long position, boolean shared) throws IOException {
         try {
-            return channel.tryLock(position, 1, shared) != null;
+            FileLock lock = channel.tryLock(position, 1, shared);
+            return lock == null ? null : lock::release;
         } catch (OverlappingFileLockException e) {
-            return false;
+            return null;
         }
     }
 

@@ -2,16 +2,16 @@ package io.forelog.storage.file;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A file or device that carries its own lock, and that others in this JVM open too.
@@ -24,6 +24,7 @@ import java.util.Set;
 public final class SelfLockedFile implements Closeable {
     private static final int LOCK_BYTE = 0;
     private static final int MARKER_BYTE = 1;
+    private static final int SWAP_BYTE = 2;
 
     /** A string literal is one object for all class loaders. */
     @SuppressWarnings("InlineTrivialConstant")
@@ -47,8 +48,10 @@ public final class SelfLockedFile implements Closeable {
 
     /** The options must include reading. */
     public static SelfLockedFile open(Path path, Set<OpenOption> options) throws IOException {
-        Object key = Files.readAttributes(path, BasicFileAttributes.class).fileKey();
-        Object identity = key == null ? path.toRealPath() : key;
+        Object identity = identity(path);
+        if (identity == null) {
+            throw new NoSuchFileException(path.toString());
+        }
         synchronized (EVERYONE) {
             List<SelfLockedFile> unclosed = UNCLOSED.getOrDefault(identity, List.of());
             for (int i = 0; i < unclosed.size(); i++) {
@@ -70,6 +73,21 @@ public final class SelfLockedFile implements Closeable {
             holdsLock = file.tryLock(LOCK_BYTE, false) && file.tryLock(MARKER_BYTE, true);
             return holdsLock;
         }
+    }
+
+    /** Takes a second, short lock, which keeps two owners from changing the file at once if the first was dropped. */
+    public Closeable lockForSwap() throws IOException {
+        return SwapLocks.await("the ring's table", () -> file.tryLockFor(SWAP_BYTE, false));
+    }
+
+    /** Whether the path still leads to this file. */
+    public boolean isAt(Path path) throws IOException {
+        return identity.equals(identity(path));
+    }
+
+    private static @Nullable Object identity(Path path) throws IOException {
+        Object key = FileFacts.identity(path);
+        return key instanceof Path named ? named.toRealPath() : key;
     }
 
     /** To be called once. */

@@ -14,12 +14,21 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a ring's table in its two areas. Not thread-safe. */
 final class Areas {
+    /** For what the manifest gains without being asked: an owner's name, the list of truncations, longer numbers. */
+    private static final int RESERVE_BYTES = 2 << 10;
+
+    /** What a segment takes at most, in the table and in the manifest. */
+    private static final int SEGMENT_BYTES = 80;
+
     private final Device reader;
     private final Geometry geometry;
 
     private CopyPair copies = new CopyPair(null, 1, false);
     private @Nullable Table table;
     private @Nullable String ownVersion;
+
+    /** The versions that an area may have if no one else has written since we first did. Any thread may read it. */
+    private volatile List<String> expected = List.of();
 
     Areas(Device reader, Geometry geometry) {
         this.reader = reader;
@@ -55,30 +64,65 @@ final class Areas {
         return ValueCopy.read(area(copy), geometry.areaBytes());
     }
 
-    /** Whether the table would take more than that share of an area. */
-    boolean exceeds(Table next, double share) throws IOException {
-        return ValueCopy.HEADER_BYTES + next.encode().length > share * geometry.areaBytes();
+    /** Whether the first area, as read through that descriptor, shows no one else's write. Any thread may ask. */
+    boolean looksOwn(Bytes device) throws IOException {
+        List<String> own = expected;
+        return own.isEmpty()
+                || own.contains(ValueCopy.claimedVersion((at, into) -> device.read(geometry.area(0) + at, into)));
+    }
+
+    /** Only the owner writes a ring, so any other table means that it is no longer the owner. */
+    void requireOwn() throws IOException {
+        if (expected.isEmpty() || (table != null && ownVersion != null && isUnchanged())) {
+            return;
+        }
+        ValueCopy best = CopyPair.read(this::read).best();
+        if (best == null) {
+            throw StorageException.displaced("the ring's table");
+        }
+        if (!expected.contains(best.version())) {
+            throw new StorageException(
+                    StorageException.Reason.FENCED,
+                    "another owner has written to the ring, or another copy was put over it",
+                    null);
+        }
+    }
+
+    private static int bytesOf(Table next) throws IOException {
+        return ValueCopy.HEADER_BYTES + next.encode().length;
+    }
+
+    /** Whether the table can list a further segment. A few always fit, however many cursors and checkpoints there are. */
+    boolean hasRoomForSegments(Table next) throws IOException {
+        int bytes = bytesOf(next);
+        boolean few = next.extents().size() * SEGMENT_BYTES <= geometry.areaBytes() / 8;
+        return bytes <= (few ? geometry.areaBytes() - RESERVE_BYTES : geometry.areaBytes() / 2);
+    }
+
+    /** Refuses cursors and checkpoints that would take the room of those segments, or the reserve. */
+    void requireRoomForValues(Table now, int moreBytes) throws IOException {
+        if (bytesOf(now) + (long) moreBytes > geometry.areaBytes() - geometry.areaBytes() / 8 - RESERVE_BYTES) {
+            throw noRoom();
+        }
+    }
+
+    private static StorageException noRoom() {
+        return new StorageException(
+                StorageException.Reason.FULL,
+                "the ring has no room for more checkpoints and cursors. Commit or delete some",
+                null);
     }
 
     void store(Table next, Device writer) throws IOException {
-        if (exceeds(next, 1)) {
-            throw new StorageException(
-                    StorageException.Reason.FULL,
-                    "the ring has no room for more checkpoints and cursors. Commit or delete some",
-                    null);
+        if (bytesOf(next) > geometry.areaBytes()) {
+            throw noRoom();
         }
         String durable = ownVersion;
-        // Another machine cannot see our lock. This is no fence, but it stops us at our next change.
-        if (durable != null && table != null && !isUnchanged()) {
-            CopyPair now = CopyPair.read(this::read);
-            if (now.best() != null && !now.best().version().equals(durable)) {
-                throw new StorageException(
-                        StorageException.Reason.FENCED, "another owner has written to the ring", null);
-            }
-        }
+        ValueCopy before = copies.best();
         table = null;
         ownVersion = null;
         ValueCopy written = copies.replace(next.encode(), durable, (copy, value) -> {
+            expected = before == null ? List.of() : List.of(before.version(), value.version());
             ByteBuffer padded =
                     ByteBuffer.allocate((int) geometry.roundUp(value.bytes().remaining()));
             writer.write(geometry.area(copy), padded.put(value.bytes()).clear());
@@ -86,6 +130,7 @@ final class Areas {
         });
         copies = new CopyPair(written, 1, true);
         ownVersion = written.version();
+        expected = List.of(written.version());
         table = next;
     }
 

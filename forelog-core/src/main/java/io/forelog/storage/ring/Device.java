@@ -58,6 +58,11 @@ final class Device implements Bytes, Closeable {
         return new Device(SelfLockedFile.open(settings.path(), options), 1);
     }
 
+    /** Opens it for reading through the page cache, which any process's write on this machine keeps current. */
+    static Device openCached(RingSettings settings) throws IOException {
+        return new Device(SelfLockedFile.open(settings.path(), Set.of(READ)), 1);
+    }
+
     /** The block size of the file system that has or would have the path. */
     static long unitOf(Path path) throws IOException {
         Path existing = path.toAbsolutePath();
@@ -84,6 +89,14 @@ final class Device implements Bytes, Closeable {
 
     boolean tryLock() throws IOException {
         return handle.tryLock();
+    }
+
+    Closeable lockForSwap() throws IOException {
+        return handle.lockForSwap();
+    }
+
+    boolean isAt(Path path) throws IOException {
+        return handle.isAt(path);
     }
 
     long size() throws IOException {

@@ -13,6 +13,10 @@ public record RingSettings(
         Path path, long capacity, int blockBytes, long iops, long bandwidth, boolean direct, boolean force) {
     private static final Set<String> NAMES = Set.of("capacity", "block", "iops", "bandwidth", "direct", "force");
 
+    public static Set<String> propertyNames() {
+        return Settings.propertyNames("ring", NAMES);
+    }
+
     public static RingSettings parse(Path path, String query, Map<String, Object> properties) {
         Settings given = new Settings("ring", NAMES, query, properties);
         long block = given.size("block");

@@ -9,7 +9,10 @@ import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Traits;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.file.FileOwners;
 import io.forelog.storage.ring.Table.Extent;
+import io.forelog.storage.support.ValueNames;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.ClosedChannelException;
@@ -18,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -36,7 +40,7 @@ public final class RingStorage implements Storage {
     private static final int USEFUL_BLOCKS = 16;
 
     /** The value whose loss it is when the areas cannot be read. */
-    private static final String FIRST_VALUE = "manifest";
+    private static final String FIRST_VALUE = ValueNames.MANIFEST;
 
     private final RingSettings settings;
     private final Geometry geometry;
@@ -47,8 +51,11 @@ public final class RingStorage implements Storage {
     private final ReentrantLock lock = new ReentrantLock();
     private volatile @Nullable Device reader;
     private volatile @Nullable Device writer;
+    private volatile @Nullable Device cached;
     private volatile Table table = Table.EMPTY;
-    private @Nullable Areas areas;
+    private volatile @Nullable Areas areas;
+    private volatile boolean isFile;
+    private final Set<SegmentId> written = new HashSet<>();
     private boolean tableIsOwn;
     private boolean tableIsLost;
     private boolean closed;
@@ -106,6 +113,18 @@ public final class RingStorage implements Storage {
         }
     }
 
+    /** Runs a step that writes, unless another owner has come, and keeps one from coming meanwhile. */
+    private <T> @Nullable T changing(Step<T> step) throws IOException {
+        return locked(() -> {
+            Closeable swapLock = writer().lockForSwap();
+            try (swapLock) {
+                requireInPlace();
+                requireNonNull(areas).requireOwn();
+                return step.run();
+            }
+        });
+    }
+
     @Override
     public void lock() throws IOException {
         locked(() -> {
@@ -119,6 +138,8 @@ public final class RingStorage implements Storage {
             if (!device.tryLock()) {
                 throw StorageException.locked();
             }
+            cached = Device.openCached(settings);
+            isFile = Files.isRegularFile(settings.path());
             areas = new Areas(reader, geometry);
             Geometry found = Formatting.find(device, settings);
             if (found == null) {
@@ -138,11 +159,41 @@ public final class RingStorage implements Storage {
                 && !path.startsWith(path.getFileSystem().getPath("/dev/shm"))) {
             throw new IOException("there is no such device");
         }
-        Files.createDirectories(requireNonNull(path.getParent()));
+        Path directory = requireNonNull(path.getParent());
+        FileOwners.createDirectories(directory);
         try {
-            Files.createFile(path);
+            FileOwners.handOver(Files.createFile(path), directory);
         } catch (FileAlreadyExistsException e) {
             // The lock decides who makes the ring.
+        }
+    }
+
+    @Override
+    public byte @Nullable [] glance(String name, int length) throws IOException {
+        requireOwn(cached);
+        return null;
+    }
+
+    @Override
+    public void checkPlace() throws IOException {
+        requireInPlace();
+        requireOwn(reader); // Past the cache, which does not show another machine's writes.
+    }
+
+    // A device's node may be made anew at any time, and is the same device.
+    private void requireInPlace() throws IOException {
+        if (isFile && !writer().isAt(settings.path())) {
+            throw StorageException.displaced("the ring's file");
+        }
+    }
+
+    private void requireOwn(@Nullable Device through) throws IOException {
+        Areas own = areas;
+        if (own != null && through != null && !own.looksOwn(through)) {
+            locked(() -> {
+                own.requireOwn();
+                return null;
+            });
         }
     }
 
@@ -203,16 +254,27 @@ public final class RingStorage implements Storage {
 
     @Override
     public @Nullable Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
-        return locked(() -> {
+        return changing(() -> {
             Versioned stored = load(name, null);
             if (!Objects.equals(
                     stored == null ? null : stored.version(), expected == null ? null : expected.version())) {
                 return null;
             }
-            Versioned written = new Versioned(
+            if (stored == null && !name.equals(FIRST_VALUE)) {
+                requireRoomForValues(name.length() + next.length);
+            }
+            Versioned value = new Versioned(
                     next, Long.toString(ThreadLocalRandom.current().nextLong()));
-            store(table.withValue(name, written));
-            return written;
+            store(table.withValue(name, value));
+            return value;
+        });
+    }
+
+    @Override
+    public void requireRoomForValues(int bytes) throws IOException {
+        locked(() -> {
+            requireNonNull(areas).requireRoomForValues(current(), bytes);
+            return null;
         });
     }
 
@@ -231,7 +293,7 @@ public final class RingStorage implements Storage {
 
     @Override
     public void remove(String name) throws IOException {
-        locked(() -> {
+        changing(() -> {
             store(withSegments().withValue(name, null));
             return null;
         });
@@ -239,7 +301,10 @@ public final class RingStorage implements Storage {
 
     @Override
     public Appender create(SegmentId id, long leastBytes, long wantedBytes) throws IOException {
-        return requireNonNull(locked(() -> {
+        return requireNonNull(changing(() -> {
+            if (withSegments().extents().containsKey(id)) {
+                throw new FileAlreadyExistsException("segment " + id);
+            }
             List<Extent> gaps = withSegments().gaps(geometry);
             long useful = Math.max(leastBytes, Math.min(wantedBytes, (long) USEFUL_BLOCKS * geometry.blockBytes()));
             Extent gap = Stream.of(useful, leastBytes)
@@ -247,8 +312,7 @@ public final class RingStorage implements Storage {
                     .findFirst()
                     .orElseThrow(() -> full("the ring is full"));
             Extent extent = new Extent(gap.start(), Math.min(gap.length(), geometry.roundUp(wantedBytes)));
-            // Half of an area stays for the manifest, so that a full ring can still change.
-            if (requireNonNull(areas).exceeds(table.withExtent(id, extent), 0.5)) {
+            if (!requireNonNull(areas).hasRoomForSegments(table.withExtent(id, extent))) {
                 throw full("the ring has as many segments as it can list");
             }
             return appender(id, extent);
@@ -256,12 +320,12 @@ public final class RingStorage implements Storage {
     }
 
     private static StorageException full(String what) {
-        return new StorageException(StorageException.Reason.FULL, what + ". Trim it", null);
+        return new StorageException(StorageException.Reason.FULL, what, null);
     }
 
     @Override
     public Optional<Appender> resume(Segment segment, long wantedBytes) throws IOException {
-        return Optional.ofNullable(locked(() -> {
+        return Optional.ofNullable(changing(() -> {
             Extent extent = extent(segment.id());
             long length = Math.min(table.roomAt(extent, geometry), geometry.roundUp(wantedBytes));
             return length <= segment.bytes() ? null : appender(segment.id(), new Extent(extent.start(), length));
@@ -270,30 +334,8 @@ public final class RingStorage implements Storage {
 
     private Appender appender(SegmentId id, Extent extent) throws IOException {
         store(table.withExtent(id, extent));
-        Device device = writer();
-        return new Appender() {
-            @Override
-            public long capacity() {
-                return extent.length();
-            }
-
-            @Override
-            public void write(long number, long position, ByteBuffer frames) throws IOException {
-                if (position + frames.remaining() > extent.length()) {
-                    throw new IOException("a write would run past the end of segment " + id + " into another");
-                }
-                pacer.awaitTurn(frames.remaining());
-                device.write(extent.start() + position, frames);
-            }
-
-            @Override
-            public void sync() throws IOException {
-                device.sync();
-            }
-
-            @Override
-            public void close() {}
-        };
+        written.add(id);
+        return new ExtentAppender(id, extent, writer(), pacer, () -> requireOwn(cached));
     }
 
     private Extent extent(SegmentId id) throws IOException {
@@ -336,10 +378,14 @@ public final class RingStorage implements Storage {
 
     @Override
     public void tidy(Segment segment) throws IOException {
-        locked(() -> {
+        changing(() -> {
             Extent extent = current().extents().get(segment.id());
             if (extent != null && geometry.roundUp(segment.bytes()) < extent.length()) {
-                store(table.withExtent(segment.id(), new Extent(extent.start(), geometry.roundUp(segment.bytes()))));
+                Table shorter =
+                        table.withExtent(segment.id(), new Extent(extent.start(), geometry.roundUp(segment.bytes())));
+                // An earlier owner who has lost the lock may have one more write on its way to the rest of its run.
+                // With the head left past it, that is used last of all.
+                store(written.contains(segment.id()) ? shorter : shorter.withHead(table.head()));
             }
             return null;
         });
@@ -352,7 +398,8 @@ public final class RingStorage implements Storage {
 
     @Override
     public void delete(Collection<SegmentId> ids) throws IOException {
-        locked(() -> {
+        changing(() -> {
+            ids.forEach(written::remove);
             List<Extent> going = ids.stream()
                     .map(withSegments().extents()::get)
                     .filter(Objects::nonNull)
@@ -374,16 +421,18 @@ public final class RingStorage implements Storage {
         try {
             if (!closed) {
                 closed = true;
-                closeDevices(reader, writer);
+                closeDevices(reader, cached, writer);
             }
         } finally {
             lock.unlock();
         }
     }
 
-    // The writer goes first. While it holds the lock, the reader could not be closed.
-    private static void closeDevices(@Nullable Device reading, @Nullable Device writing) throws IOException {
-        try (reading) {
+    // The writer goes first. While it holds the lock, the others could not be closed.
+    private static void closeDevices(@Nullable Device reading, @Nullable Device caching, @Nullable Device writing)
+            throws IOException {
+        try (reading;
+                caching) {
             if (writing != null) {
                 writing.close();
             }

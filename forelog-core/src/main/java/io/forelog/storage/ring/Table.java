@@ -51,6 +51,10 @@ record Table(long head, Map<SegmentId, Extent> extents, Map<String, Versioned> v
         return new Table(old == null || old.end() == head ? extent.end() : head, next, values);
     }
 
+    Table withHead(long position) {
+        return new Table(position, extents, values);
+    }
+
     Table withoutExtents(Collection<SegmentId> ids) {
         Map<SegmentId, Extent> next = new HashMap<>(extents);
         ids.forEach(next::remove);

@@ -1,7 +1,9 @@
 package io.forelog.storage.support;
 
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
@@ -32,6 +34,15 @@ public final class Settings {
             }
             given.put(parts[0], parts[1]);
         }
+    }
+
+    /** The names of the properties for those settings, and for those that only a program can give. */
+    public static Set<String> propertyNames(String scheme, Set<String> names, String... others) {
+        Set<String> properties = new TreeSet<>(List.of(others));
+        for (String name : names) {
+            properties.add(scheme + "." + name);
+        }
+        return Collections.unmodifiableSet(properties);
     }
 
     public @Nullable String text(String name) {

@@ -1,15 +1,14 @@
-package io.forelog.storage.file;
+package io.forelog.storage.directory;
 
-import static java.nio.file.StandardOpenOption.CREATE;
 import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import io.forelog.storage.file.DiskFile;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.file.Files;
+import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
-import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,7 +19,9 @@ import org.jspecify.annotations.Nullable;
  * own table of file locks does, and sees through links. So each attempt first takes a shared lock on a second file,
  * the guard: other processes are not hindered by that, and it does not matter if POSIX drops it.
  */
-public final class ProcessLock implements Closeable {
+final class ProcessLock implements Closeable {
+    private static final int MOST_ATTEMPTS = 100;
+
     private final DiskFile guard;
     private final DiskFile lock;
 
@@ -30,14 +31,14 @@ public final class ProcessLock implements Closeable {
     }
 
     /** Returns the lock, or null if someone holds it. Locks that share a guard file use different bytes of it. */
-    public static @Nullable ProcessLock tryLock(Path lockFile, Path guardFile, int guardByte) throws IOException {
-        DiskFile guard = tryLockFile(guardFile, guardByte, true);
+    static @Nullable ProcessLock tryLock(LogDirectory directory, String lockFile, int guardByte) throws IOException {
+        DiskFile guard = tryLockFile(directory, FileNames.GUARD, guardByte, true);
         if (guard == null) {
             return null;
         }
         DiskFile lock = null;
         try {
-            lock = tryLockFile(lockFile, 0, false);
+            lock = tryLockFile(directory, lockFile, 0, false);
             return lock == null ? null : new ProcessLock(guard, lock);
         } finally {
             if (lock == null) {
@@ -46,17 +47,22 @@ public final class ProcessLock implements Closeable {
         }
     }
 
-    private static @Nullable DiskFile tryLockFile(Path path, int position, boolean shared) throws IOException {
-        while (true) {
-            Object before = identity(path);
-            DiskFile file = DiskFile.open(path, CREATE, READ, WRITE);
+    private static @Nullable DiskFile tryLockFile(LogDirectory directory, String name, int position, boolean shared)
+            throws IOException {
+        for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+            Object before = directory.identity(name);
+            DiskFile file = before == null ? null : openIfThere(directory, name);
+            if (file == null) {
+                createIfMissing(directory, name);
+                continue;
+            }
             boolean held = false;
             try {
                 if (!file.tryLock(position, shared)) {
                     return null;
                 }
                 // Deleting a log unlinks its lock files, and a lock on an unlinked file keeps nobody out.
-                held = before != null && before.equals(identity(path));
+                held = Objects.equals(before, directory.identity(name));
                 if (held) {
                     return file;
                 }
@@ -66,14 +72,22 @@ public final class ProcessLock implements Closeable {
                 }
             }
         }
+        throw new IOException(name + " is a broken link, or is being deleted again and again");
     }
 
-    private static @Nullable Object identity(Path path) throws IOException {
+    private static @Nullable DiskFile openIfThere(LogDirectory directory, String name) throws IOException {
         try {
-            Object key = Files.readAttributes(path, BasicFileAttributes.class).fileKey();
-            return key == null ? path : key;
+            return directory.open(name, READ, WRITE);
         } catch (NoSuchFileException e) {
             return null;
+        }
+    }
+
+    private static void createIfMissing(LogDirectory directory, String name) throws IOException {
+        try {
+            directory.create(name);
+        } catch (FileAlreadyExistsException e) {
+            // Someone else was quicker.
         }
     }
 

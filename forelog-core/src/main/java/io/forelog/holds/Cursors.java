@@ -1,0 +1,245 @@
+package io.forelog.holds;
+
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SavedCursor;
+import io.forelog.read.ReadAccess;
+import io.forelog.state.Snapshot;
+import io.forelog.state.Snapshots;
+import io.forelog.storage.Storage;
+import io.forelog.storage.StorageException;
+import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
+import java.io.IOException;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** The saved positions of readers. Each is a small value of its own, so that saving one leaves the manifest alone. */
+public final class Cursors {
+    private static final String PREFIX = ValueNames.CURSOR;
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._-]{0,63}");
+    private static final Pattern ESCAPE = Pattern.compile("_([0-9a-f]{2})");
+
+    private final Storage storage;
+    private final Snapshots state;
+
+    public Cursors(ReadAccess access) {
+        this.storage = access.storage();
+        this.state = access.state();
+    }
+
+    /** The name of a cursor's value. Capitals are escaped too, since some file systems ignore case. */
+    public static String valueName(String cursor) {
+        if (!NAME.matcher(cursor).matches()) {
+            throw new IllegalArgumentException("a cursor's name has 1 to 64 ASCII letters, digits, dots, hyphens and"
+                    + " underscores, and starts with no dot or hyphen");
+        }
+        StringBuilder name = new StringBuilder(PREFIX);
+        for (int i = 0; i < cursor.length(); i++) {
+            char c = cursor.charAt(i);
+            boolean plain = c == '-' || Character.isDigit(c) || Character.isLowerCase(c);
+            name.append(plain ? String.valueOf(c) : "_" + Integer.toHexString(c));
+        }
+        return name.toString();
+    }
+
+    /** The cursor that a value holds, or null if it is another kind of value. */
+    public static @Nullable String cursorName(String value) {
+        if (!value.startsWith(PREFIX)) {
+            return null;
+        }
+        String name = ESCAPE.matcher(value.substring(PREFIX.length()))
+                .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
+        return NAME.matcher(name).matches() && valueName(name).equals(value) ? name : null;
+    }
+
+    public SortedMap<String, SavedCursor> all() throws IOException {
+        return among(storage.names());
+    }
+
+    /** The cursors among the values with those names. */
+    public SortedMap<String, SavedCursor> among(List<String> values) throws IOException {
+        SortedMap<String, SavedCursor> cursors = new TreeMap<>();
+        for (String value : values) {
+            String name = cursorName(value);
+            SavedCursor cursor = name == null ? null : load(name);
+            if (cursor != null) {
+                cursors.put(name, cursor);
+            }
+        }
+        return cursors;
+    }
+
+    public @Nullable SavedCursor load(String name) throws IOException {
+        return decode(storage.load(valueName(name), null), name);
+    }
+
+    private @Nullable SavedCursor decode(@Nullable Versioned stored, String name) throws IOException {
+        SavedCursor cursor = stored == null ? null : SavedCursor.decode(stored.bytes(), name);
+        return cursor != null && cursor.logId().equals(state.known().manifest().logId()) ? cursor : null;
+    }
+
+    /** Saves a position in the log as it is now. */
+    public void save(String name, long sequence) throws IOException {
+        Snapshot now = state.latest();
+        if (sequence > now.nextSequence()) {
+            throw Fault.outOfRange("put a cursor at", sequence, now.firstSequence(), now.nextSequence());
+        }
+        save(
+                name,
+                new SavedCursor(
+                        now.manifest().logId(),
+                        sequence,
+                        now.manifest().truncations().count()));
+    }
+
+    public void save(String name, SavedCursor cursor) throws IOException {
+        String value = valueName(name);
+        requireReachable(cursor, state.confirmed().manifest());
+        Versioned before;
+        Versioned written;
+        do {
+            before = storage.load(value, null);
+            if (before == null) {
+                requireRoom(storage, value.length() + cursor.encode().length);
+            }
+            written = storage.swap(value, before, cursor.encode());
+        } while (written == null);
+        Manifest after;
+        SavedCursor earlier;
+        try {
+            earlier = decode(before, name);
+            if (earlier == null
+                    || cursor.sequence() < earlier.position(state.known().manifest())) {
+                Holds.announce(state);
+            }
+            after = state.confirmed().manifest();
+            if (earlier != null) {
+                requireReachable(cursor, after);
+            }
+        } catch (IOException e) {
+            throw Fault.afterChange(e, "The cursor was saved before that was known");
+        }
+        try {
+            requireReachable(cursor, after);
+        } catch (Fault overtaken) {
+            delete(name); // It is new, and would hold retention back for nothing.
+            throw overtaken;
+        }
+    }
+
+    /** Refuses a further cursor or checkpoint for which the storage has no room. */
+    public static void requireRoom(Storage storage, int bytes) throws IOException {
+        try {
+            storage.requireRoomForValues(bytes);
+        } catch (StorageException e) {
+            throw Fault.of(e).explained(true, "Nothing was changed");
+        }
+    }
+
+    /** Where a reader goes on: at the cursor, or at the end of a log that was restored from before it. */
+    public long resumeAt(String name, SavedCursor cursor, Manifest manifest) throws IOException {
+        long position = cursor.position(manifest);
+        if (position < manifest.firstSequence()) {
+            throw Fault.refusal(
+                    Fault.Kind.NO_SUCH_RECORD,
+                    "the cursor " + name + " has missed " + (manifest.firstSequence() - position)
+                            + " records: sequence " + position + " was trimmed, and the log starts at "
+                            + manifest.firstSequence() + ". Set the cursor there to go on");
+        }
+        return position <= manifest.nextSequence()
+                ? position
+                : Math.min(position, state.latest().requireKnownEnd().nextSequence());
+    }
+
+    /**
+     * The cursors that know a later state of the log than this manifest, as when it was restored from a backup that is
+     * older than they are.
+     */
+    public SortedMap<String, SavedCursor> aheadOf(Manifest manifest) throws IOException {
+        SortedMap<String, SavedCursor> ahead = new TreeMap<>();
+        forEachReadable((name, stored, cursor) -> {
+            if (cursor.position(manifest) > manifest.nextSequence()
+                    || cursor.truncations() > manifest.truncations().count()) {
+                ahead.put(name, cursor);
+            }
+        });
+        return ahead;
+    }
+
+    /** Before a cut that makes the manifest forget an old one: saves anew the cursors whose position depends on that. */
+    public void beforeCut(Manifest manifest, long sequence) throws IOException {
+        if (!manifest.truncations().isBlurredBy(sequence)) {
+            return;
+        }
+        Manifest blurred = manifest.with(manifest.truncations().add(sequence));
+        forEachReadable((name, stored, cursor) -> {
+            long position = cursor.position(manifest);
+            if (cursor.position(blurred) < Math.min(position, sequence)) {
+                // If this swap fails, the cursor's reader has just saved a fresh position.
+                storage.swap(
+                        valueName(name),
+                        stored,
+                        new SavedCursor(
+                                        cursor.logId(),
+                                        position,
+                                        manifest.truncations().count())
+                                .encode());
+            }
+        });
+    }
+
+    private interface Visitor {
+        void visit(String name, @Nullable Versioned stored, SavedCursor cursor) throws IOException;
+    }
+
+    private void forEachReadable(Visitor visitor) throws IOException {
+        for (String value : storage.names()) {
+            String name = cursorName(value);
+            try {
+                Versioned stored = name == null ? null : storage.load(value, null);
+                SavedCursor cursor = name == null ? null : decode(stored, name);
+                if (name != null && cursor != null) {
+                    visitor.visit(name, stored, cursor);
+                }
+            } catch (IOException e) {
+                Fault.requireDamage(e); // Its reader is told.
+            }
+        }
+    }
+
+    private static void requireReachable(SavedCursor cursor, Manifest manifest) throws Fault {
+        if (cursor.position(manifest) < cursor.sequence()) {
+            throw Fault.truncated(cursor.position(manifest), cursor.sequence());
+        }
+        if (cursor.sequence() < manifest.firstSequence()) {
+            throw Fault.trimmed(cursor.sequence(), manifest.firstSequence());
+        }
+    }
+
+    /** Returns false if there was no such cursor. A damaged one is deleted too. */
+    public boolean delete(String name) throws IOException {
+        String value = valueName(name);
+        state.confirmed();
+        boolean existed = true;
+        try {
+            // Emptied first: others may see a removal before it is durable, and a crash must bring no cursor back.
+            Versioned before;
+            do {
+                before = storage.load(value, null);
+                if (before == null) {
+                    return false;
+                }
+            } while (storage.swap(value, before, new byte[0]) == null);
+            existed = before.bytes().length > 0;
+        } catch (IOException e) {
+            Fault.requireDamage(e);
+        }
+        storage.remove(value);
+        return existed;
+    }
+}

@@ -1,0 +1,174 @@
+package io.forelog.state;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.ManifestCodec;
+import io.forelog.pool.Workers;
+import io.forelog.storage.Appender;
+import io.forelog.storage.Storage;
+import io.forelog.storage.StorageException;
+import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds out whether a running owner still has its log, and fails the log as fenced when it has not. Thread-safe.
+ *
+ * <ul>
+ *   <li><b>Between each sync and its acknowledgement</b> it glances at the epoch. A later owner raises that before it
+ *       reads the active segment. So either the glance sees it, or that owner will see the flush.
+ *   <li><b>When the lease has run out</b>, before a write and after a sync, it looks at the place, the segment and the
+ *       manifest. That finds a log that was moved, deleted or replaced, of which no epoch tells.
+ *   <li><b>Before anything is deleted, shortened or overwritten</b> through {@link #guard()}, it looks too.
+ * </ul>
+ */
+public final class Tenure {
+    /** A manifest that is known to be this owner's, and the first of its bytes. */
+    @SuppressWarnings("ArrayRecordComponent")
+    private record Own(Versioned stored, Manifest manifest, byte[] start) {
+        Own(Versioned stored, Manifest manifest) {
+            this(stored, manifest, Arrays.copyOf(stored.bytes(), ManifestCodec.START_BYTES));
+        }
+    }
+
+    private final Storage storage;
+    private final Workers workers;
+    private final LifeCycle life;
+    private final Exclusion exclusion;
+    private final long leaseNanos;
+    private final AtomicReference<@Nullable Own> own = new AtomicReference<>();
+    private final AtomicBoolean renewing = new AtomicBoolean();
+    private volatile long leasedAt;
+
+    public Tenure(Connection connection) {
+        this.storage = connection.storage();
+        this.workers = connection.workers();
+        this.life = connection.life();
+        this.exclusion = Exclusion.of(storage);
+        this.leaseNanos = exclusion.leaseNanos();
+        this.leasedAt = workers.nanoTime();
+    }
+
+    /** The storage as the owner's parts may use it, once the owner has written its first manifest. */
+    public Storage guard() {
+        return new GuardedStorage(storage, this);
+    }
+
+    /** Takes note of a manifest that the owner has written or accepted. */
+    void adopt(Versioned stored, Manifest manifest) {
+        own.set(new Own(stored, manifest));
+    }
+
+    public void beforeWrite(Appender appender) throws IOException {
+        long now = workers.nanoTime();
+        if (now - leasedAt >= leaseNanos) {
+            requireOwn();
+            appender.check();
+            leasedAt = now;
+        } else if (exclusion.looksAreSlow()
+                && now - leasedAt >= leaseNanos / 2
+                && renewing.compareAndSet(false, true)) {
+            appender.check();
+            workers.execute(this::renew);
+        }
+    }
+
+    public void afterSync(Appender appender) throws IOException {
+        byte[] start = storage.glance(ValueNames.MANIFEST, ManifestCodec.START_BYTES);
+        if (start != null && !ManifestCodec.haveOneOwner(own().start, start)) {
+            requireOwn(); // A glance can also catch a swap half done.
+        }
+        beforeWrite(appender);
+    }
+
+    private void renew() {
+        long now = workers.nanoTime();
+        try {
+            if (life.state() == LifeCycle.State.OPEN) {
+                requireOwn();
+                leasedAt = now;
+            }
+        } catch (IOException e) {
+            // The lease runs out, and the flush that then looks for itself has callers to tell.
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "could not renew the lease", e);
+        } finally {
+            renewing.set(false);
+        }
+    }
+
+    /** Before a step that takes nothing from anyone. */
+    void requireLease() throws IOException {
+        if (!exclusion.looksAreSlow() || workers.nanoTime() - leasedAt >= leaseNanos) {
+            requireOwn();
+        }
+    }
+
+    /** Looks now. */
+    void requireOwn() throws IOException {
+        Fault failure = life.failure();
+        if (failure != null && failure.kind() == Fault.Kind.FENCED) {
+            throw failure;
+        }
+        // Before the load, so that no swap of this owner can make what is loaded seem older.
+        Own before = own();
+        try {
+            storage.checkPlace();
+            if (Arrays.equals(before.start, storage.glance(ValueNames.MANIFEST, before.start.length))) {
+                return;
+            }
+            Versioned found = storage.load(ValueNames.MANIFEST, before.stored);
+            if (found == null || !found.version().equals(before.stored.version())) {
+                Manifest manifest =
+                        requireSuccessor(before.manifest, found == null ? null : ManifestCodec.decode(found.bytes()));
+                own.compareAndSet(before, new Own(requireNonNull(found), manifest));
+            }
+        } catch (IOException e) {
+            throw failIfFenced(e);
+        }
+    }
+
+    /** Returns the manifest that was found, if it can have come from the known one under the same owner. */
+    static Manifest requireSuccessor(Manifest known, @Nullable Manifest found) throws StorageException {
+        if (found == null || !found.logId().equals(known.logId())) {
+            throw StorageException.displaced("the log");
+        }
+        if (found.owner().epoch() > known.owner().epoch()) {
+            throw StorageException.fenced();
+        }
+        if (found.owner().epoch() < known.owner().epoch() || found.isOlderThan(known)) {
+            throw replacedByCopy();
+        }
+        return found;
+    }
+
+    static StorageException replacedByCopy() {
+        return new StorageException(
+                StorageException.Reason.FENCED, "an older copy was put over the log while it was open", null);
+    }
+
+    IOException failIfFenced(IOException error) {
+        if (Fault.of(error).kind() == Fault.Kind.FENCED) {
+            life.fail(error);
+        }
+        return error;
+    }
+
+    /** Fails the log as fenced, if that is what lies behind the error. */
+    public void explain(IOException error) {
+        try {
+            requireOwn();
+        } catch (IOException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "looking for the cause of " + error, e);
+        }
+    }
+
+    private Own own() {
+        return requireNonNull(own.get());
+    }
+}

@@ -1,0 +1,215 @@
+package io.forelog.storage.directory;
+
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import io.forelog.storage.StorageException;
+import io.forelog.storage.file.DiskErrors;
+import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.file.FileFacts;
+import io.forelog.storage.file.FileOwners;
+import io.forelog.storage.support.ValueNames;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.OpenOption;
+import java.nio.file.Path;
+import java.nio.file.SecureDirectoryStream;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The files of a log, by name. Thread-safe.
+ *
+ * <p>Once an owner has {@link #pin}ned the directory, nothing here touches another that has taken its path. Names
+ * change relative to the opened directory, where the system offers that. A file is opened by its path, which is
+ * checked afterwards, before anything is read or written.
+ */
+final class LogDirectory implements Closeable {
+    /** The stream stays open, so that no other directory can get the same identity. */
+    private record Pin(DirectoryStream<Path> stream, Object identity) {}
+
+    private final Path path;
+    private volatile @Nullable Pin pin;
+
+    LogDirectory(Path path) {
+        this.path = path;
+    }
+
+    /** Makes the directory if it is missing, and holds on to it. */
+    void pin() throws IOException {
+        try {
+            FileOwners.createDirectories(path);
+        } catch (IOException e) {
+            throw DiskErrors.classify(path, e);
+        }
+        Object identity = FileFacts.identity(path);
+        if (identity == null) {
+            throw displaced();
+        }
+        close();
+        pin = new Pin(Files.newDirectoryStream(path), identity);
+        requireInPlace();
+    }
+
+    void requireInPlace() throws IOException {
+        Pin held = pin;
+        if (held != null && !held.identity.equals(FileFacts.identity(path))) {
+            throw displaced();
+        }
+    }
+
+    private static StorageException displaced() {
+        return StorageException.displaced("the directory");
+    }
+
+    /** The pinned directory, to change names in; or null if that must go by path. */
+    private @Nullable SecureDirectoryStream<Path> forChange() throws IOException {
+        requireInPlace();
+        Pin held = pin;
+        return held != null && held.stream instanceof SecureDirectoryStream<Path> secure ? secure : null;
+    }
+
+    private Path relative(String name) {
+        return path.getFileSystem().getPath(name);
+    }
+
+    DiskFile open(String name, OpenOption... options) throws IOException {
+        DiskFile file;
+        try {
+            file = DiskFile.open(path.resolve(name), options);
+        } catch (IOException e) {
+            requireInPlace();
+            throw e;
+        }
+        try {
+            requireInPlace();
+            return file;
+        } catch (IOException e) {
+            try (file) {
+                throw e;
+            }
+        }
+    }
+
+    /** Makes an empty file, which must not exist, for the user who has the log. */
+    void create(String name) throws IOException {
+        SecureDirectoryStream<Path> pinned = forChange();
+        Path file = path.resolve(name);
+        try {
+            if (pinned == null) {
+                Files.createFile(file);
+            } else {
+                pinned.newByteChannel(relative(name), Set.of(CREATE_NEW, WRITE)).close();
+            }
+            Path manifest = path.resolve(FileNames.copy(ValueNames.MANIFEST, 0));
+            FileOwners.handOver(file, Files.exists(manifest) ? manifest : path);
+        } catch (IOException e) {
+            requireInPlace();
+            throw DiskErrors.classify(file, e);
+        }
+    }
+
+    /** Replaces whatever has the new name. */
+    void rename(String from, String to) throws IOException {
+        SecureDirectoryStream<Path> pinned = forChange();
+        try {
+            if (pinned == null) {
+                Files.move(path.resolve(from), path.resolve(to), StandardCopyOption.ATOMIC_MOVE);
+            } else {
+                pinned.move(relative(from), pinned, relative(to));
+            }
+        } catch (IOException e) {
+            requireInPlace();
+            throw DiskErrors.classify(path.resolve(to), e);
+        }
+    }
+
+    /** Does nothing if there is no such file. */
+    void delete(String name) throws IOException {
+        SecureDirectoryStream<Path> pinned = forChange();
+        try {
+            if (pinned == null) {
+                Files.delete(path.resolve(name));
+            } else {
+                pinned.deleteFile(relative(name));
+            }
+        } catch (NoSuchFileException e) {
+            requireInPlace();
+        }
+    }
+
+    /** Deletes the directory itself, if that is possible. */
+    void deleteIfEmpty() throws IOException {
+        requireInPlace();
+        try {
+            if (!Files.isSymbolicLink(path)) {
+                Files.deleteIfExists(path);
+            }
+        } catch (FileSystemException e) {
+            // It holds someone else's files, is a mount point, or is not ours to remove. The log is gone all the same.
+        }
+    }
+
+    /** Makes the names durable. */
+    void sync() throws IOException {
+        try {
+            DiskFile.syncDirectory(path);
+        } finally {
+            requireInPlace();
+        }
+    }
+
+    void syncParents() throws IOException {
+        try {
+            DiskFile.syncParents(path);
+        } finally {
+            requireInPlace();
+        }
+    }
+
+    /** Returns the names in the directory; none if it does not exist. */
+    List<String> names() throws IOException {
+        List<String> names = new ArrayList<>();
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(path)) {
+            for (Path entry : entries) {
+                names.add(String.valueOf(entry.getFileName()));
+            }
+        } catch (NoSuchFileException e) {
+            names.clear();
+        } catch (DirectoryIteratorException e) {
+            throw e.getCause();
+        }
+        requireInPlace();
+        return names;
+    }
+
+    @Nullable
+    Object identity(String name) throws IOException {
+        return FileFacts.identity(path.resolve(name));
+    }
+
+    /** 0 if there is no such file. With more than 1 it is part of someone's snapshot, and its bytes must stay. */
+    int links(String name) throws IOException {
+        return FileFacts.links(path.resolve(name));
+    }
+
+    long size(String name) throws IOException {
+        return Files.size(path.resolve(name));
+    }
+
+    @Override
+    public void close() throws IOException {
+        Pin held = pin;
+        if (held != null) {
+            held.stream.close();
+        }
+    }
+}

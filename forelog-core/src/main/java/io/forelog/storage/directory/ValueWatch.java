@@ -1,0 +1,109 @@
+package io.forelog.storage.directory;
+
+import static java.nio.file.StandardOpenOption.READ;
+
+import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.file.ValueCopy;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.ClosedChannelException;
+import java.nio.file.NoSuchFileException;
+import java.util.Objects;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one copy of a value open, so that a glance at it is one read of the page cache. A swap overwrites both copies
+ * in place before it returns, so either will show it. Thread-safe.
+ */
+final class ValueWatch implements Closeable {
+    private record Watched(
+            String value,
+            String fileName,
+            DiskFile file,
+            @Nullable Object identity) {}
+
+    private final LogDirectory directory;
+
+    // Guarded by `lock`.
+    private final ReentrantLock lock = new ReentrantLock();
+    private @Nullable Watched watched;
+    private boolean closed;
+
+    ValueWatch(LogDirectory directory) {
+        this.directory = directory;
+    }
+
+    /** Returns the start of the value's content, unchecked; nothing if it has no file. */
+    byte[] glance(String value, int length) throws IOException {
+        lock.lock();
+        try {
+            if (closed) {
+                throw new ClosedChannelException();
+            }
+            boolean opens = watched == null || !watched.value.equals(value);
+            if (opens) {
+                drop();
+                watched = open(value);
+            }
+            if (watched == null) {
+                return new byte[0];
+            }
+            byte[] start = new byte[length];
+            watched.file.read(ValueCopy.HEADER_BYTES, ByteBuffer.wrap(start));
+            if (opens) {
+                refresh();
+            }
+            return start;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private @Nullable Watched open(String value) throws IOException {
+        for (int copy = 0; copy < 2; copy++) {
+            String name = FileNames.copy(value, copy);
+            try {
+                Object identity = directory.identity(name);
+                return new Watched(value, name, directory.open(name, READ), identity);
+            } catch (NoSuchFileException e) {
+                // The other copy will do.
+            }
+        }
+        return null;
+    }
+
+    /** Lets go of a file that has lost its name, or that the next swap will replace since it has a second one. */
+    void refresh() throws IOException {
+        lock.lock();
+        try {
+            if (watched != null
+                    && (directory.links(watched.fileName) != 1
+                            || !Objects.equals(watched.identity, directory.identity(watched.fileName)))) {
+                drop();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        lock.lock();
+        try {
+            closed = true;
+            drop();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void drop() throws IOException {
+        Watched last = watched;
+        watched = null;
+        if (last != null) {
+            last.file.close();
+        }
+    }
+}

@@ -1,0 +1,35 @@
+package io.forelog.storage.file;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import org.jspecify.annotations.Nullable;
+
+/** What tells one file from another that has taken its name, and who else has it. */
+public final class FileFacts {
+    private FileFacts() {}
+
+    /** Differs between files that exist at the same time, where the system can tell. Null if there is no file. */
+    public static @Nullable Object identity(Path path) throws IOException {
+        try {
+            Object key = Files.readAttributes(path, BasicFileAttributes.class).fileKey();
+            return key == null ? path : key;
+        } catch (NoSuchFileException e) {
+            return null;
+        }
+    }
+
+    /** How many names the file has: 0 if it does not exist, and 1 where the system cannot tell. */
+    public static int links(Path path) throws IOException {
+        if (!path.getFileSystem().supportedFileAttributeViews().contains("unix")) {
+            return Files.exists(path) ? 1 : 0;
+        }
+        try {
+            return (Integer) Files.getAttribute(path, "unix:nlink");
+        } catch (NoSuchFileException e) {
+            return 0;
+        }
+    }
+}

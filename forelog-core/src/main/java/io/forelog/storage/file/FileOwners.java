@@ -1,0 +1,58 @@
+package io.forelog.storage.file;
+
+import java.io.IOException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributeView;
+import java.nio.file.attribute.PosixFileAttributes;
+
+/** Gives what an administrator's command makes to the user whose log it is, who could not write it otherwise. */
+public final class FileOwners {
+    private FileOwners() {}
+
+    /** Makes a directory and those above it, each for the owner of the one that it is in. */
+    public static void createDirectories(Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (Files.isDirectory(directory) || parent == null) {
+            return;
+        }
+        createDirectories(parent);
+        try {
+            Files.createDirectory(directory);
+            handOver(directory, parent);
+        } catch (FileAlreadyExistsException e) {
+            if (!Files.isDirectory(directory)) {
+                throw e;
+            }
+        }
+    }
+
+    /**
+     * If the model has another owner, gives the new file that owner and group; or where only root may do that, the
+     * access through which we came to write the model.
+     */
+    public static void handOver(Path made, Path model) throws IOException {
+        // Not through a link, which the log's user could have put there for root to follow.
+        PosixFileAttributeView file =
+                Files.getFileAttributeView(made, PosixFileAttributeView.class, LinkOption.NOFOLLOW_LINKS);
+        if (file == null) {
+            return;
+        }
+        PosixFileAttributes wanted = Files.readAttributes(model, PosixFileAttributes.class);
+        if (file.getOwner().equals(wanted.owner())) {
+            return;
+        }
+        try {
+            if (wanted.isRegularFile()) {
+                file.setPermissions(wanted.permissions());
+            }
+            file.setGroup(wanted.group());
+            file.setOwner(wanted.owner());
+        } catch (FileSystemException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "only root can give a file away", e);
+        }
+    }
+}

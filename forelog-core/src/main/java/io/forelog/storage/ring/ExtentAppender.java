@@ -1,0 +1,63 @@
+package io.forelog.storage.ring;
+
+import io.forelog.storage.Appender;
+import io.forelog.storage.SegmentId;
+import io.forelog.storage.StorageException;
+import io.forelog.storage.file.Footprints;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Writes a segment into its run of the ring. */
+final class ExtentAppender implements Appender {
+    /** Throws if another owner has come. */
+    interface Guard {
+        void requireOwn() throws IOException;
+    }
+
+    private final SegmentId id;
+    private final Table.Extent extent;
+    private final Device device;
+    private final Pacer pacer;
+    private final Guard guard;
+    private final Footprints footprints = new Footprints();
+
+    ExtentAppender(SegmentId id, Table.Extent extent, Device device, Pacer pacer, Guard guard) {
+        this.id = id;
+        this.extent = extent;
+        this.device = device;
+        this.pacer = pacer;
+        this.guard = guard;
+    }
+
+    @Override
+    public long capacity() {
+        return extent.length();
+    }
+
+    @Override
+    public void write(long number, long position, ByteBuffer frames) throws IOException {
+        if (position + frames.remaining() > extent.length()) {
+            throw new IOException("a write would run past the end of segment " + id + " into another");
+        }
+        pacer.awaitTurn(frames.remaining());
+        guard.requireOwn(); // Unlike a file, these blocks go to a later owner in time.
+        long start = Footprints.startOf(frames);
+        device.write(extent.start() + position, frames);
+        footprints.note(extent.start() + position, start);
+    }
+
+    @Override
+    public void sync() throws IOException {
+        device.sync();
+    }
+
+    @Override
+    public void check() throws IOException {
+        if (!footprints.areIn(device)) {
+            throw StorageException.displaced("the content of segment " + id);
+        }
+    }
+
+    @Override
+    public void close() {}
+}
