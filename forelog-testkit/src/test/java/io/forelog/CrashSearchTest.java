@@ -20,7 +20,8 @@ class CrashSearchTest {
 
     private static final Options SMALL =
             Options.defaults().withSegmentSize(4096).withBufferSize(8192);
-    private static final AtomicLong STATES = new AtomicLong();
+    /** How many states all searches in this JVM have checked. */
+    static final AtomicLong STATES = new AtomicLong();
 
     enum Workload {
         APPEND_AND_ROLL(log -> {
@@ -217,6 +218,6 @@ class CrashSearchTest {
 
     @AfterAll
     static void report() {
-        System.out.println("Distinct crash states checked: " + STATES);
+        System.out.println("Distinct states checked so far: " + STATES);
     }
 }

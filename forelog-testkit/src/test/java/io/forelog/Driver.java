@@ -14,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -30,6 +31,9 @@ final class Driver {
     Options options;
     Forelog log;
     ManualWorkers workers;
+    /** What lies between the log and its storage. */
+    UnaryOperator<Place> between = UnaryOperator.identity();
+
     Model model = new Model();
 
     /** Besides the model: what the log becomes if the operation that is under way, or failed, takes effect. */
@@ -56,8 +60,15 @@ final class Driver {
         return driver;
     }
 
+    /** Returns a driver of a new log in the same place, whose records differ from this one's. */
+    Driver ofNewLog() {
+        Driver driver = new Driver(rig, disk, options);
+        driver.serial = serial + 200_000;
+        return driver;
+    }
+
     private Options placed() {
-        return rig.on(disk).in(options.withClock(STILL));
+        return between.apply(rig.on(disk)).in(options.withClock(STILL));
     }
 
     void open() throws IOException {

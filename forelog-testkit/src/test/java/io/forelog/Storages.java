@@ -6,6 +6,7 @@ import io.forelog.testkit.Place;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
+import java.util.Deque;
 
 /** Variations of a storage. */
 final class Storages {
@@ -27,6 +28,19 @@ final class Storages {
     }
 
     static Place intercepted(Place place, Before before) {
+        return intercepted(place, before, () -> {});
+    }
+
+    /** Keeps the names of the calls that are under way, for a test of one thread. */
+    static Place tracked(Place place, Deque<String> calls) {
+        Before push = (method, arguments) -> {
+            calls.push(method);
+            return null;
+        };
+        return intercepted(place, push, calls::pop);
+    }
+
+    private static Place intercepted(Place place, Before before, Runnable after) {
         return () -> {
             Storage storage = place.connect();
             return (Storage) Proxy.newProxyInstance(
@@ -36,6 +50,8 @@ final class Storages {
                             return result != null ? result : method.invoke(storage, arguments);
                         } catch (InvocationTargetException e) {
                             throw e.getCause();
+                        } finally {
+                            after.run();
                         }
                     });
         };

@@ -65,7 +65,17 @@ final class Machine implements AutoCloseable {
     }
 
     Path mount(String type, String options, Object source) throws IOException, InterruptedException {
-        Path point = Files.createTempDirectory(directory, "mount");
+        return mountAt(Files.createTempDirectory(directory, "mount"), type, options, source);
+    }
+
+    /** Makes a directory that belongs to another user. */
+    Path directoryOf(String user, String name) throws IOException, InterruptedException {
+        Path made = Files.createDirectory(directory.resolve(name));
+        needs("chown", user, made);
+        return made;
+    }
+
+    Path mountAt(Path point, String type, String options, Object source) throws InterruptedException {
         needs("mount", "-t", type, "-o", options, source, point);
         undo.push(() -> shell("umount", point));
         return point;

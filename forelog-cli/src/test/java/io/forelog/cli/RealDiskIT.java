@@ -5,7 +5,11 @@ import static io.forelog.cli.Tool.pipe;
 import static io.forelog.cli.Tool.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.FencedException;
+import io.forelog.Forelog;
+import io.forelog.Options;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -14,6 +18,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,5 +127,39 @@ class RealDiskIT extends OnMachine {
                             .waitFor())
                     .isEqualTo(3);
         }
+    }
+
+    @Test
+    void filesThatRootMakesBelongToTheLogsUser() throws Exception {
+        Path log = machine.directoryOf("nobody", "service").resolve("log");
+        pipe(lines(0, 1000), "append", log, "--segment-size", "4KiB");
+        run("cursor", log, "c", "--set", 5);
+        run("compact", log);
+        Tool.flip(Tool.segments(log).get(0), 200);
+        assertThat(run("repair", log, "--salvage").exit()).isZero();
+        assertThat(run("copy", log, log.resolveSibling("backups/monday")).exit())
+                .isZero();
+        assertThat(run("copy", log, "ring:" + log.resolveSibling("log.ring") + "?capacity=1MiB")
+                        .exit())
+                .isZero();
+        try (Stream<Path> files = Files.walk(log.getParent())) {
+            assertThat(files)
+                    .hasSizeGreaterThan(20)
+                    .allSatisfy(file -> assertThat(Files.getOwner(file).getName())
+                            .as("%s", file)
+                            .isEqualTo("nobody"));
+        }
+    }
+
+    @Test
+    void ownerWhoseDirectoryIsMountedOverStopsAndLeavesTheNewLogAlone() throws Exception {
+        Path log = directory.resolve("log");
+        try (Forelog old = Forelog.open(log, Options.defaults().withSegmentSize(4096))) {
+            old.append(new byte[3000]);
+            machine.mountAt(log, "tmpfs", "size=8m", "tmpfs");
+            pipe(lines(0, 1000), "append", log, "--segment-size", "4KiB");
+            assertThatThrownBy(() -> old.append(new byte[3000])).isInstanceOf(FencedException.class);
+        }
+        assertThat(run("read", log).out()).isEqualTo(lines(0, 1000));
     }
 }

@@ -4,10 +4,12 @@ import io.forelog.pool.Workers;
 import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.Versioned;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /** Has a storage give back its open files and spare space once they lie unused. No timer runs after that. */
 public final class IdleRelease extends ForwardingStorage {
@@ -22,9 +24,12 @@ public final class IdleRelease extends ForwardingStorage {
     }
 
     @Override
-    public void lock() throws IOException {
-        super.lock();
-        watch();
+    public @Nullable Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
+        try {
+            return super.swap(name, expected, next);
+        } finally {
+            watch();
+        }
     }
 
     @Override

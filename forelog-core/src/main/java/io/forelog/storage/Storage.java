@@ -237,7 +237,7 @@ public interface Storage extends Closeable {
 
     /**
      * Gives back the open files and spare space that were not used since the last call. It is called every few seconds
-     * from when segments are used until it returns false.
+     * from when segments are used or values swapped until it returns false.
      *
      * @return whether more may be given back later
      */

@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Forelog;
 import io.forelog.LogBatch;
+import io.forelog.Options;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MockClock;
 import io.micrometer.core.instrument.simple.SimpleConfig;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -49,5 +51,21 @@ class ForelogMetricsTest {
         assertThat(gauge("forelog.size")).isNaN();
         metrics.close();
         assertThat(registry.getMeters()).isEmpty();
+    }
+
+    @Test
+    void failingBackgroundJobShowsInItsGauge(@TempDir Path directory) throws Exception {
+        try (Forelog log = Forelog.open(directory, Options.defaults().withRetentionRecords(1));
+                ForelogMetrics metrics = new ForelogMetrics(log, "orders")) {
+            metrics.bindTo(registry);
+            assertThat(gauge("forelog.background.failing", "job", "retention")).isZero();
+            Files.writeString(directory.resolve("cursor-c.copy0"), "damaged");
+            log.append(new LogBatch().add(new byte[1]).add(new byte[1]));
+            while (log.backgroundFailures().isEmpty()) {
+                Thread.sleep(10);
+            }
+            assertThat(gauge("forelog.background.failing", "job", "retention")).isOne();
+            assertThat(gauge("forelog.background.failing", "job", "freeing")).isZero();
+        }
     }
 }

@@ -68,7 +68,6 @@ public final class DirectoryStorage implements Storage {
             throw StorageException.locked();
         }
         ownership = lock;
-        recycler.adopt();
     }
 
     @Override
@@ -89,6 +88,9 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public @Nullable Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
+        if (ownership != null) {
+            recycler.adopt(); // Not before, so that an owner who is refused leaves all as it was.
+        }
         Versioned written = values.swap(name, expected, next);
         watch.refresh();
         return written;
@@ -209,6 +211,7 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public void destroy() throws IOException {
+        recycler.adopt();
         recycler.stop();
         for (String file : directory.names()) {
             if (FileNames.isUnfinishedCopy(file)) {

@@ -32,6 +32,7 @@ final class Recycler {
 
     private long ownEpoch = -1;
     private long usualBytes;
+    private boolean adopted;
     private boolean used;
     private boolean stopped;
 
@@ -39,13 +40,14 @@ final class Recycler {
         this.directory = directory;
     }
 
-    /** Takes over the files of an owner who did not close. */
+    /** Takes over the files of an owner who did not close, the first time. */
     void adopt() throws IOException {
         lock.lock();
         try {
-            for (int slot = 0; slot < MOST_FILES; slot++) {
+            for (int slot = 0; slot < MOST_FILES && !adopted; slot++) {
                 note(slot);
             }
+            adopted = true;
         } finally {
             lock.unlock();
         }
