@@ -101,4 +101,57 @@ class WaitTest {
             assertThatThrownBy(reader::next).hasMessageContaining("the reader is closed");
         }
     }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void threadThatACallbackWaitsForGetsItsFuturesResult() throws Exception {
+        try (Forelog log = Forelog.open(directory)) {
+            CompletableFuture<Long> outcome = inCallback(log, () -> {
+                FutureTask<Long> other =
+                        new FutureTask<>(() -> log.appendAsync(new byte[1]).join());
+                new Thread(other).start();
+                return other.get();
+            });
+            assertThat(outcome.get()).isEqualTo(log.nextSequence() - 1);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void callbackThatAppendsAndThenBlocksChangesNoOrder(boolean onAFuture) throws Exception {
+        List<Long> order = new CopyOnWriteArrayList<>();
+        CountDownLatch queued = new CountDownLatch(1);
+        try (Forelog log = Forelog.open(directory)) {
+            CompletableFuture<Boolean> outcome = inCallback(log, () -> {
+                queued.await();
+                CompletableFuture<Void> own = log.appendAsync(new byte[1]).thenAccept(order::add);
+                return onAFuture
+                        ? CompletableFuture.allOf(own).thenApply(any -> false).join()
+                        : new CountDownLatch(1).await(1, TimeUnit.SECONDS);
+            });
+            for (int i = 0; i < 3; i++) {
+                CompletableFuture<Void> unused = log.appendAsync(new byte[1]).thenAccept(order::add);
+            }
+            queued.countDown();
+            assertThat(outcome.get()).isFalse();
+        }
+        assertThat(order).hasSize(4).isSorted();
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void moreCallbacksThanThereAreThreadsMayEachWaitForACombination() throws Exception {
+        CountDownLatch attached = new CountDownLatch(1);
+        try (Forelog log = Forelog.open(directory)) {
+            CompletableFuture<Boolean> unused = inCallback(log, () -> attached.await(1, TimeUnit.MINUTES));
+            List<CompletableFuture<Void>> all = new ArrayList<>();
+            for (int i = 0; i < 20; i++) {
+                all.add(log.appendAsync(new byte[1])
+                        .thenRun(() -> CompletableFuture.allOf(log.appendAsync(new byte[1]))
+                                .join()));
+            }
+            attached.countDown();
+            assertThat(all).allMatch(callback -> callback.join() == null);
+        }
+    }
 }

@@ -131,4 +131,27 @@ class CursorOutsideTest {
             assertThat(storage.names()).doesNotContain("copy-hold-old");
         }
     }
+
+    @Test
+    void tombstoneBeyondAReadersRangeIsNoneOfItsBusiness() throws IOException {
+        try (Forelog log =
+                Forelog.open(new SimulatedDisk(1).path("/log"), Fixtures.SMALL.withTombstoneAge(Duration.ZERO))) {
+            log.append(new LogBatch().add(new byte[1]).add(new byte[1]).add(new byte[1], null));
+            try (LogReader reader = log.reader(0, 2)) {
+                assertThat(reader.next()).isTrue();
+                assertThat(log.compact()).isOne();
+                assertThat(reader.next()).isTrue();
+            }
+        }
+    }
+
+    @Test
+    void readerThatWaitsPastTheEndSavesTheEnd() throws IOException {
+        Driver log = Fixtures.closedLog();
+        try (LogView view = Forelog.openView(directory(log));
+                LogReader reader = view.reader(100)) {
+            view.saveCursor("c", reader);
+            assertThat(view.cursors()).containsEntry("c", 30L);
+        }
+    }
 }

@@ -81,7 +81,11 @@ class FailingCrowdTest {
                 return Instant.EPOCH;
             };
             Place place = random.nextBoolean() ? Storages.overlapping(rig.on(disk)) : rig.on(disk);
-            log = Forelog.open(Place.LOCATION, place.in(Fixtures.SMALL.withClock(slow.withZone(ZoneOffset.UTC))));
+            log = Forelog.open(
+                    Place.LOCATION,
+                    place.in(Options.defaults()
+                            .withSegmentSize(rig == Rig.RING ? 32 << 10 : 2048)
+                            .withClock(slow.withZone(ZoneOffset.UTC))));
             int failingDepth = random.nextInt(DEPTH);
             AtomicInteger countdown = new AtomicInteger(random.nextInt(8));
             disk.intercept((operation, path, bytes) -> {
@@ -105,7 +109,11 @@ class FailingCrowdTest {
             for (CompletableFuture<?> future = futures.poll(); future != null; future = futures.poll()) {
                 future.get();
             }
-            log.close();
+            try {
+                log.close();
+            } catch (LogException e) {
+                assertThat(e).hasMessageContaining("Input/output error");
+            }
             check();
         }
 
@@ -158,6 +166,7 @@ class FailingCrowdTest {
                     note(serial, log.append(ByteBuffer.allocate(40).putInt(0, serial)), null);
                 } catch (LogException e) {
                     note(serial, null, e);
+                    break; // Also if a ring is full before the failure has come.
                 }
             }
             return this;

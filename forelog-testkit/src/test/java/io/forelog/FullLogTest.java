@@ -1,6 +1,7 @@
 package io.forelog;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
 import io.forelog.testkit.Place;
@@ -9,6 +10,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.InstantSource;
+import java.time.ZoneOffset;
+import java.util.concurrent.atomic.AtomicLong;
+import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -136,6 +142,55 @@ class FullLogTest {
                     log.truncateFrom(sequence + 1);
                     log.trimBefore(sequence);
                 }
+            }
+        }
+    }
+
+    @Test
+    void capThatComesLaterTakesOnlyWhatItNeedsOfALargeSegment() throws IOException {
+        try (Forelog log = Forelog.open(directory)) {
+            for (int i = 0; i < 1100; i++) {
+                log.append(new byte[1000]);
+            }
+        }
+        try (Forelog log = Forelog.open(directory, CAPPED.withRetentionBytes(CAP / 2))) {
+            log.append(new byte[100]);
+            assertThat(log.stats().bytes()).isBetween(CAP * 3L / 4, (long) CAP);
+        }
+    }
+
+    @Test
+    void appendThatAHoldKeepsOutRemovesNothing() throws IOException {
+        try (Forelog log = Forelog.open(directory, CAPPED.withRetentionBytes(CAP))) {
+            for (int i = 0; i < 900; i++) {
+                log.append(new byte[1000]);
+            }
+            log.saveCursor("c", 300);
+            assertThatThrownBy(() -> log.append(new byte[CAP * 3 / 4])).hasMessageContaining("cursor c");
+            assertThat(log.firstSequence()).isZero();
+        }
+    }
+
+    @Test
+    void logThatIsFullOfTombstonesOrOfTheFutureHasRoomOnceTheirAgeHasPassed() throws IOException {
+        AtomicLong days = new AtomicLong();
+        InstantSource time = () -> Instant.EPOCH.plus(Duration.ofDays(days.get()));
+        Options timed = CAPPED.withClock(time.withZone(ZoneOffset.UTC));
+        for (boolean compacts : new boolean[] {true, false}) {
+            Options options = compacts
+                    ? timed.withBackgroundCompaction(true).withTombstoneAge(Duration.ofDays(1))
+                    : timed.withRetentionAge(Duration.ofDays(1));
+            try (Forelog log = Forelog.open(directory.resolve("" + compacts), options)) {
+                long timestamp = compacts ? time.millis() : Long.MAX_VALUE;
+                ThrowableAssert.ThrowingCallable filling = () -> {
+                    for (int i = 0; i < 2000; i++) {
+                        log.append(new LogBatch()
+                                .add(ByteBuffer.allocate(1000).putInt(i).array(), null, timestamp));
+                    }
+                };
+                assertThatThrownBy(filling).isInstanceOf(LogFullException.class);
+                days.addAndGet(2);
+                assertThat(log.append(new byte[CAP / 2])).isGreaterThan(900);
             }
         }
     }

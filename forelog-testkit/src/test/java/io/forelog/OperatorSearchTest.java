@@ -49,6 +49,8 @@ class OperatorSearchTest {
         RESTORE,
         /** Empties the directory or the device, and starts a new log. Only between two of the owner's calls. */
         WIPE,
+        /** Empties it, and goes on from a backup. The second owner may then have the same epoch as the first. */
+        REFILL,
         /** Copies a backup over the log's files. Only between two of the owner's calls. */
         COPY_OVER,
         /** Backs the log up from inside the process, which drops its lock, and opens it. */
@@ -118,7 +120,7 @@ class OperatorSearchTest {
         int run() throws IOException {
             old.open();
             work(old, random.nextInt(15));
-            if (act == Act.RESTORE || act == Act.COPY_OVER) {
+            if (act == Act.RESTORE || act == Act.REFILL || act == Act.COPY_OVER) {
                 Shell.cp(place, aside);
                 backup = old.on(disk);
                 if (random.nextBoolean()) {
@@ -172,8 +174,6 @@ class OperatorSearchTest {
                     .removeIf(name -> name.endsWith(".segment")
                             && !sealed.contains(
                                     Names.segmentsAmong(List.of(name)).get(0).toString()));
-            old.workers.pass(Duration.ofSeconds(1));
-            old.append(1);
         }
 
         private void workUntilStopped() throws IOException {
@@ -186,12 +186,12 @@ class OperatorSearchTest {
             try {
                 while (!acted) {
                     work(old, 1);
-                    if (act == Act.WIPE && countdown[0] <= 0) {
+                    if ((act == Act.WIPE || act == Act.REFILL) && countdown[0] <= 0) {
                         act();
                     }
                 }
                 // Its own appends and background work only: a view of the place would now be one of the second's log.
-                for (int i = 0; i < 3; i++) {
+                for (int i = random.nextInt(4); i > 0; i--) {
                     old.append(random.nextInt(900));
                     old.workers.runReady();
                 }
@@ -203,7 +203,7 @@ class OperatorSearchTest {
 
         private boolean mayActNow() {
             return switch (act) {
-                case WIPE, COPY_OVER -> false;
+                case WIPE, REFILL, COPY_OVER -> false;
                 case DROP_LOCK, LINK -> Collections.disjoint(calls, rig == Rig.RING ? ON_A_RING : ON_A_DIRECTORY);
                 default -> true;
             };
@@ -215,19 +215,19 @@ class OperatorSearchTest {
                 switch (act) {
                     case MOVE -> Shell.mv(place, aside);
                     case DELETE, RESTORE -> Shell.rm(place);
-                    case WIPE -> Shell.wipe(place);
+                    case WIPE, REFILL -> Shell.wipe(place);
                     default -> {}
                 }
-                if (act == Act.RESTORE) {
+                if (backup != null) {
                     Shell.cp(aside, place);
                 } else if (rig == Rig.RING && !Files.exists(place)) {
                     Files.write(place, new byte[512 << 10]);
                 }
                 boolean sameLog = act == Act.DROP_LOCK || act == Act.LINK;
-                if (sameLog || act == Act.WIPE) {
+                if (sameLog || act == Act.WIPE || act == Act.REFILL) {
                     disk.dropLocks();
                 }
-                next = sameLog ? old.on(disk) : act == Act.RESTORE ? backup : old.ofNewLog();
+                next = sameLog ? old.on(disk) : backup != null ? backup : old.ofNewLog();
                 next.open();
                 takenOver = sameLog ? Model.Content.of(next.log) : null;
                 work(next, random.nextInt(25));
@@ -244,8 +244,10 @@ class OperatorSearchTest {
             if (takenOver != null) {
                 Model.settle(old.allowed(), takenOver);
             }
-            old.workers.pass(Duration.ofSeconds(2));
-            assertThatThrownBy(() -> old.log.append(new byte[1])).isInstanceOf(FencedException.class);
+            if (random.nextBoolean()) {
+                old.workers.pass(Duration.ofSeconds(2));
+                assertThatThrownBy(() -> old.log.append(new byte[1])).isInstanceOf(FencedException.class);
+            }
             Driver moved = old.on(disk);
             tryEverything();
             next.look();
@@ -278,6 +280,8 @@ class OperatorSearchTest {
                     log::awaitDeletions,
                     old.workers::idle));
             Collections.shuffle(attempts, random);
+            attempts.subList(random.nextInt(attempts.size() + 1), attempts.size())
+                    .clear();
             attempts.add(old::close);
             for (ThrowableAssert.ThrowingCallable attempt : attempts) {
                 Throwable error = catchThrowable(attempt);

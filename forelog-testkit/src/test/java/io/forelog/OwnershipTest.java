@@ -132,6 +132,8 @@ class OwnershipTest {
         }
         strangers.add(Files.writeString(other.resolve("00000001-00000001.segment"), "mine"));
         assertThat(log.verify().isIntact()).isTrue();
+        strangers.add(Files.writeString(directory(log).resolve("cursor-notes.copy0"), "mine"));
+        strangers.add(Files.writeString(other.resolve("manifest.copy1"), "mine"));
         assertThat(Forelog.delete(directory(log))).isTrue();
         assertThat(Forelog.delete(other)).isFalse();
         assertThat(strangers).allSatisfy(file -> assertThat(file).hasContent("mine"));
@@ -173,5 +175,17 @@ class OwnershipTest {
         LogException error = catchThrowableOfType(LogException.class, () -> log.log.append(new byte[3000]));
         assertThat(error.refused()).isFalse();
         assertThat(error).hasMessageNotContaining("Nothing was changed");
+    }
+
+    @Test
+    void idleOwnerDoesNotVouchAtItsCloseForWhatARestoreHasTakenAway() throws IOException {
+        Driver log = Fixtures.open(1, Options.defaults());
+        log.append(10);
+        Shell.cp(directory(log), log.disk.path("/backup"));
+        Driver backup = log.on(log.disk);
+        log.append(10);
+        Shell.cp(log.disk.path("/backup"), directory(log));
+        assertThatThrownBy(log::close).isInstanceOf(FencedException.class);
+        backup.open();
     }
 }

@@ -19,8 +19,8 @@ import java.util.concurrent.TimeUnit;
  * nothing for long. A copy goes on without it where the source cannot be written.
  */
 public final class CopyHold implements AutoCloseable {
-    private static final long LEASE_MILLIS = TimeUnit.MINUTES.toMillis(5);
-    private static final long RENEWAL_MILLIS = LEASE_MILLIS / 10;
+    private static final long LEASE_MILLIS = TimeUnit.MINUTES.toMillis(1);
+    private static final long RENEWAL_MILLIS = TimeUnit.SECONDS.toMillis(1);
 
     private final Snapshots state;
     private final Notes notes;

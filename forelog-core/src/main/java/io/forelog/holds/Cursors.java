@@ -97,9 +97,12 @@ public final class Cursors {
                         now.manifest().truncations().count()));
     }
 
-    public void save(String name, SavedCursor cursor) throws IOException {
+    /** Saves a reader's position. One that is still waiting past the end has skipped nothing yet, and counts as at the end. */
+    public void save(String name, SavedCursor position) throws IOException {
         String value = valueName(name);
-        requireReachable(cursor, state.confirmed().manifest());
+        Manifest manifest = state.confirmed().manifest();
+        requireReachable(position, manifest);
+        SavedCursor cursor = new SavedCursor(position.logId(), withinEnd(position.sequence()), position.truncations());
         Versioned before;
         Versioned written;
         do {
@@ -119,13 +122,13 @@ public final class Cursors {
             }
             after = state.confirmed().manifest();
             if (earlier != null) {
-                requireReachable(cursor, after);
+                requireReachable(position, after);
             }
         } catch (IOException e) {
             throw Fault.afterChange(e, "The cursor was saved before that was known");
         }
         try {
-            requireReachable(cursor, after);
+            requireReachable(position, after);
         } catch (Fault overtaken) {
             delete(name); // It is new, and would hold retention back for nothing.
             throw overtaken;
@@ -151,9 +154,13 @@ public final class Cursors {
                             + " records: sequence " + position + " was trimmed, and the log starts at "
                             + manifest.firstSequence() + ". Set the cursor there to go on");
         }
-        return position <= manifest.nextSequence()
-                ? position
-                : Math.min(position, state.latest().requireKnownEnd().nextSequence());
+        return withinEnd(position);
+    }
+
+    private long withinEnd(long sequence) throws IOException {
+        return sequence <= state.known().nextSequence()
+                ? sequence
+                : Math.min(sequence, state.latest().requireKnownEnd().nextSequence());
     }
 
     /**

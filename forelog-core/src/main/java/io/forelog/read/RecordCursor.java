@@ -79,7 +79,7 @@ public final class RecordCursor implements Cursor {
     /** Throws if a tombstone has expired ahead of this since it last read. */
     public void requireTombstones() throws IOException {
         if (tombstones != null && hasDelivered) {
-            tombstones.check(state.confirmed().manifest(), wanted, true);
+            tombstones.check(state.confirmed().manifest(), wanted, to);
         }
     }
 
@@ -272,7 +272,7 @@ public final class RecordCursor implements Cursor {
             throw Fault.trimmed(wanted, next.firstSequence());
         }
         if (tombstones != null && next.manifest() != snapshot.manifest()) {
-            tombstones.check(next.manifest(), wanted, hasDelivered);
+            tombstones.check(next.manifest(), wanted, hasDelivered ? to : wanted);
         }
         if (cut != Long.MAX_VALUE) {
             close();

@@ -8,6 +8,9 @@ import io.forelog.state.Snapshots;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 
@@ -15,65 +18,81 @@ import java.util.concurrent.ThreadLocalRandom;
  * Tells a reader when a compaction has expired a tombstone ahead of it. The reader may have delivered the value that the
  * tombstone deleted, and would keep that for ever. A reader without a cursor is no hold, so it gets an error.
  *
- * <p>The owner writes a note before each swap that drops tombstones. It has a token for that expiry, the token of the one
- * before, the highest sequence that has expired, and a segment that the swap removes, which shows whether it took place.
+ * <p>The owner writes a note before each swap that drops tombstones. It lists the last expiries, and names a segment that
+ * the swap removes, which shows whether the newest has taken place.
  */
 public final class TombstoneWatch {
-    private static final long NO_EXPIRY = 0;
+    private static final int MOST_EXPIRIES = 64;
+    private static final long NO_TOKEN = 0;
 
-    private record Expiry(long token, long highestSequence) {}
+    /** Tombstones with sequences from the lowest to the highest were dropped in one swap. */
+    private record Expiry(long token, long lowest, long highest) {}
 
     private final Snapshots state;
     private final Notes notes;
-    private long seenToken = NO_EXPIRY;
+    private long seenToken = NO_TOKEN;
 
     /** Starts before the reader's first read. */
-    public TombstoneWatch(ReadAccess access, Manifest manifest, long from) throws IOException {
+    TombstoneWatch(ReadAccess access, Manifest manifest, long from) throws IOException {
         this.state = access.state();
         this.notes = new Notes(access.storage(), manifest.logId());
-        check(manifest, from, false);
+        check(manifest, from, from);
     }
 
     /** To be called before the swap that replaces the segment. */
-    public static void expiring(ReadAccess access, long highestSequence, SegmentId replaced) throws IOException {
+    public static void expiring(ReadAccess access, long lowest, long highest, SegmentId replaced) throws IOException {
         Manifest manifest = access.state().known().manifest();
         Notes notes = new Notes(access.storage(), manifest.logId());
-        Expiry last = load(notes, access.state());
-        long highest = Math.max(
-                highestSequence,
-                Math.min(last.highestSequence, manifest.commits().horizon() - 1));
-        long token = ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE);
-        notes.put(
-                ValueNames.TOMBSTONES,
-                List.of(token, last.token, highest, replaced.epoch(), replaced.counter()),
-                List.of());
+        Deque<Expiry> expiries = load(notes, access.state());
+        if (expiries.size() >= MOST_EXPIRIES) {
+            // A reader that far behind may get a false alarm, but never misses a true one.
+            Expiry oldest = expiries.removeLast();
+            Expiry next = expiries.removeLast();
+            expiries.addLast(new Expiry(
+                    next.token, Math.min(oldest.lowest, next.lowest), Math.max(oldest.highest, next.highest)));
+        }
+        expiries.addFirst(new Expiry(ThreadLocalRandom.current().nextLong(1, Long.MAX_VALUE), lowest, highest));
+        List<Long> numbers = new ArrayList<>(List.of(replaced.epoch(), replaced.counter()));
+        expiries.forEach(expiry -> numbers.addAll(List.of(expiry.token, expiry.lowest, expiry.highest)));
+        notes.put(ValueNames.TOMBSTONES, numbers, List.of());
     }
 
-    private static Expiry load(Notes notes, Snapshots state) throws IOException {
-        Note note = notes.load(ValueNames.TOMBSTONES, 5);
+    /** Those that have taken place, the newest first. */
+    private static Deque<Expiry> load(Notes notes, Snapshots state) throws IOException {
+        Deque<Expiry> expiries = new ArrayDeque<>();
+        Note note = notes.load(ValueNames.TOMBSTONES, 2);
         if (note == null) {
-            return new Expiry(NO_EXPIRY, -1);
+            return expiries;
         }
         List<Long> numbers = note.numbers();
-        boolean pending =
-                state.confirmed().manifest().segmentIds().contains(new SegmentId(numbers.get(3), numbers.get(4)));
-        return new Expiry(numbers.get(pending ? 1 : 0), numbers.get(2));
+        for (int i = 2; i + 2 < numbers.size(); i += 3) {
+            expiries.add(new Expiry(numbers.get(i), numbers.get(i + 1), numbers.get(i + 2)));
+        }
+        if (state.confirmed().manifest().segmentIds().contains(new SegmentId(numbers.get(0), numbers.get(1)))) {
+            expiries.pollFirst();
+        }
+        return expiries;
     }
 
-    /** To be called for each new manifest, with the next sequence that the reader wants. */
-    void check(Manifest manifest, long wanted, boolean hasDelivered) throws IOException {
-        if (manifest.commits().horizon() <= wanted) {
+    /** To be called for each new manifest, with the range in which the reader must miss no tombstone. */
+    void check(Manifest manifest, long from, long to) throws IOException {
+        if (manifest.commits().horizon() <= from) {
             return;
         }
-        Expiry last = load(notes, state);
-        if (hasDelivered && last.token != seenToken && last.highestSequence >= wanted) {
-            throw Fault.refusal(
-                    Fault.Kind.NO_SUCH_RECORD,
-                    "a compaction has expired tombstones up to sequence " + last.highestSequence
-                            + ", and the reader had come to " + wanted
-                            + ". Keys that it has read may be deleted. Read again from the start, with a cursor to hold"
-                            + " compaction back");
+        Deque<Expiry> expiries = load(notes, state);
+        for (Expiry expiry : expiries) {
+            if (expiry.token == seenToken) {
+                break;
+            }
+            if (from < to && expiry.highest >= from && expiry.lowest < to) {
+                throw Fault.refusal(
+                        Fault.Kind.NO_SUCH_RECORD,
+                        "a compaction has expired tombstones up to sequence " + expiry.highest
+                                + ", and the reader had come to " + from
+                                + ". Keys that it has read may be deleted. Read again from the start, with a cursor to"
+                                + " hold compaction back");
+            }
         }
-        seenToken = last.token;
+        seenToken = expiries.isEmpty() ? NO_TOKEN : expiries.element().token;
     }
 }

@@ -129,6 +129,7 @@ public final class OwnerState implements Snapshots {
 
     private boolean swap(Manifest next) throws Fault {
         try {
+            tenure.beforeSwap(known().manifest(), next);
             if (store.swap(next)) {
                 publish(next);
                 return true;
@@ -151,9 +152,6 @@ public final class OwnerState implements Snapshots {
         try {
             Manifest found = Tenure.requireSuccessor(own, store.load());
             if (found != own) {
-                if (!found.with(own.commits()).equals(own)) {
-                    throw Tenure.replacedByCopy();
-                }
                 publish(found);
             }
         } catch (IOException e) {

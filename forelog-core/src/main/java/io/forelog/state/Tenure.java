@@ -7,6 +7,7 @@ import io.forelog.format.Manifest;
 import io.forelog.format.ManifestCodec;
 import io.forelog.pool.Workers;
 import io.forelog.storage.Appender;
+import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Versioned;
@@ -25,17 +26,21 @@ import org.jspecify.annotations.Nullable;
  *       reads the active segment. So either the glance sees it, or that owner will see the flush.
  *   <li><b>When the lease has run out</b>, before a write and after a sync, it looks at the place, the segment and the
  *       manifest. That finds a log that was moved, deleted or replaced, of which no epoch tells.
- *   <li><b>Before anything is deleted, shortened or overwritten</b> through {@link #guard()}, it looks too.
+ *   <li><b>Before the manifest is swapped</b>, and before anything is deleted, shortened or overwritten through {@link
+ *       #guard()}, it looks too.
  * </ul>
  */
 public final class Tenure {
+
     /** A manifest that is known to be this owner's, and the first of its bytes. */
     @SuppressWarnings("ArrayRecordComponent")
-    private record Own(Versioned stored, Manifest manifest, byte[] start) {
-        Own(Versioned stored, Manifest manifest) {
-            this(stored, manifest, Arrays.copyOf(stored.bytes(), ManifestCodec.START_BYTES));
+    private record Own(Manifest manifest, Versioned stored, byte[] start) {
+        Own(Manifest manifest, Versioned stored) {
+            this(manifest, stored, Arrays.copyOf(stored.bytes(), ManifestCodec.START_BYTES));
         }
     }
+
+    private record Active(SegmentId id, Appender appender) {}
 
     private final Storage storage;
     private final Workers workers;
@@ -45,6 +50,10 @@ public final class Tenure {
     private final AtomicReference<@Nullable Own> own = new AtomicReference<>();
     private final AtomicBoolean renewing = new AtomicBoolean();
     private volatile long leasedAt;
+    /** The manifest of the owner's last swap, which may be under way or have failed. */
+    private volatile @Nullable Manifest intended;
+
+    private volatile @Nullable Active active;
 
     public Tenure(Connection connection) {
         this.storage = connection.storage();
@@ -62,7 +71,35 @@ public final class Tenure {
 
     /** Takes note of a manifest that the owner has written or accepted. */
     void adopt(Versioned stored, Manifest manifest) {
-        own.set(new Own(stored, manifest));
+        own.set(new Own(manifest, stored));
+    }
+
+    /** Takes note of the segment that the manifest now names as the active one. */
+    public void appendsTo(SegmentId id, Appender appender) {
+        active = new Active(id, appender);
+    }
+
+    /** Before the active segment's appender is closed with the log, whose last manifest will vouch for it. */
+    public void endAppending(Manifest manifest) throws IOException {
+        try {
+            checkActive(manifest);
+        } finally {
+            active = null;
+        }
+    }
+
+    /** The swap compares the manifest by itself, but a copy can have the same one and less of the active segment. */
+    void beforeSwap(Manifest current, Manifest next) throws IOException {
+        storage.checkPlace();
+        checkActive(current);
+        intended = next;
+    }
+
+    private void checkActive(Manifest manifest) throws IOException {
+        Active last = active;
+        if (last != null && manifest.isActive(last.id)) {
+            last.appender.check();
+        }
     }
 
     public void beforeWrite(Appender appender) throws IOException {
@@ -115,25 +152,42 @@ public final class Tenure {
         if (failure != null && failure.kind() == Fault.Kind.FENCED) {
             throw failure;
         }
-        // Before the load, so that no swap of this owner can make what is loaded seem older.
-        Own before = own();
         try {
             storage.checkPlace();
-            if (Arrays.equals(before.start, storage.glance(ValueNames.MANIFEST, before.start.length))) {
-                return;
-            }
-            Versioned found = storage.load(ValueNames.MANIFEST, before.stored);
-            if (found == null || !found.version().equals(before.stored.version())) {
-                Manifest manifest =
-                        requireSuccessor(before.manifest, found == null ? null : ManifestCodec.decode(found.bytes()));
-                own.compareAndSet(before, new Own(requireNonNull(found), manifest));
-            }
+            requireOwnManifest();
         } catch (IOException e) {
             throw failIfFenced(e);
         }
     }
 
-    /** Returns the manifest that was found, if it can have come from the known one under the same owner. */
+    @SuppressWarnings("ReferenceEquality")
+    private void requireOwnManifest() throws IOException {
+        Own before = own();
+        if (Arrays.equals(before.start, storage.glance(ValueNames.MANIFEST, before.start.length))) {
+            return;
+        }
+        Versioned found = storage.load(ValueNames.MANIFEST, before.stored);
+        if (found != null && found.version().equals(before.stored.version())) {
+            return;
+        }
+        Manifest manifest = found == null ? null : ManifestCodec.decode(found.bytes());
+        Manifest next = intended;
+        if (manifest != null
+                && next != null
+                && differsInCommitsOnly(next, manifest)
+                && !manifest.isOlderThan(before.manifest)) {
+            return;
+        }
+        // Several swaps of the owner can pass during one load, and only the epoch can then be compared.
+        if (own() == before
+                || manifest == null
+                || !ManifestCodec.haveOneOwner(
+                        before.start, requireNonNull(found).bytes())) {
+            own.compareAndSet(before, new Own(requireSuccessor(before.manifest, manifest), requireNonNull(found)));
+        }
+    }
+
+    /** Returns the manifest that was found, if a view can have made it from the known one. */
     static Manifest requireSuccessor(Manifest known, @Nullable Manifest found) throws StorageException {
         if (found == null || !found.logId().equals(known.logId())) {
             throw StorageException.displaced("the log");
@@ -141,15 +195,15 @@ public final class Tenure {
         if (found.owner().epoch() > known.owner().epoch()) {
             throw StorageException.fenced();
         }
-        if (found.owner().epoch() < known.owner().epoch() || found.isOlderThan(known)) {
-            throw replacedByCopy();
+        if (!differsInCommitsOnly(known, found)) {
+            throw new StorageException(
+                    StorageException.Reason.FENCED, "an older copy was put over the log while it was open", null);
         }
         return found;
     }
 
-    static StorageException replacedByCopy() {
-        return new StorageException(
-                StorageException.Reason.FENCED, "an older copy was put over the log while it was open", null);
+    private static boolean differsInCommitsOnly(Manifest known, Manifest found) {
+        return !found.isOlderThan(known) && found.with(known.commits()).equals(known);
     }
 
     IOException failIfFenced(IOException error) {

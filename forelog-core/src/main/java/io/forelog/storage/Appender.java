@@ -32,8 +32,8 @@ public interface Appender extends Closeable {
     void sync() throws IOException;
 
     /**
-     * Checks that no one has deleted, replaced or overwritten what this appender wrote. It is called a few times a second
-     * at most, and only as part of a flush.
+     * Checks that no one has deleted, replaced or overwritten what this appender wrote. Any thread may call it, beside flushes:
+     * a few times a second while there are some, and before each change of the manifest.
      *
      * @throws IOException as {@link StorageException.Reason#FENCED} if someone has
      */

@@ -16,10 +16,10 @@ import org.jspecify.annotations.Nullable;
  * an idle log is not read again.
  *
  * <p>A record that is damaged, or whose timestamp lies far in the future, has no age that can be trusted. It stays until
- * a record after it is old, and holds back no longer than that.
+ * a record after it is old, or until that age has passed since this search came across it.
  */
 final class AgeSearch {
-    private static final long LEAST_FUTURE_MILLIS = TimeUnit.DAYS.toMillis(1);
+    private static final long LEAST_FUTURE_MILLIS = TimeUnit.HOURS.toMillis(1);
     private static final int MOST_ATTEMPTS = 8;
 
     /**
@@ -47,6 +47,10 @@ final class AgeSearch {
     private long timestamp = Long.MIN_VALUE;
 
     private @Nullable Damage damage;
+    /** All records before this were in the log at that time. */
+    private long seenTo;
+
+    private long seenMillis;
 
     AgeSearch(ReadAccess access, long ageMillis) {
         this.access = access;
@@ -61,6 +65,7 @@ final class AgeSearch {
                     Snapshot snapshot = access.state().known();
                     begin(snapshot, now);
                     advance(snapshot);
+                    ageWhatHasNoAge(now);
                     return new Found(end, damage);
                 } catch (Fault e) {
                     if (e.kind() != Fault.Kind.NO_SUCH_RECORD || attempt == MOST_ATTEMPTS) {
@@ -77,6 +82,7 @@ final class AgeSearch {
         long count = snapshot.manifest().truncations().count();
         if (count != truncations || now - ageMillis < oldest || searchedTo < snapshot.firstSequence()) {
             oldBefore(snapshot.firstSequence());
+            seenTo = 0;
         }
         if (damage != null && damage.nextReadable() <= snapshot.firstSequence()) {
             damage = null;
@@ -85,6 +91,17 @@ final class AgeSearch {
         oldest = now - ageMillis;
         long future = now + Math.max(ageMillis, LEAST_FUTURE_MILLIS);
         newest = future < now ? Long.MAX_VALUE : future;
+    }
+
+    private void ageWhatHasNoAge(long now) {
+        if (end < seenTo && seenMillis < oldest) {
+            end = seenTo;
+            damage = damage != null && damage.nextReadable() > end ? damage : null;
+        }
+        if (end >= seenTo) {
+            seenTo = searchedTo;
+            seenMillis = now;
+        }
     }
 
     private void oldBefore(long sequence) {

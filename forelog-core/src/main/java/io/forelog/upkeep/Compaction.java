@@ -16,6 +16,7 @@ import io.forelog.write.WriteSettings;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
@@ -49,6 +50,8 @@ public final class Compaction {
     private final ReentrantLock lock = new ReentrantLock();
     private long compactedTo;
     private long truncations;
+    /** The timestamp of the oldest tombstone that the last pass has kept for its age. */
+    private long oldestTombstone = Long.MAX_VALUE;
     /** The first damage that the last compaction has stepped over. */
     private @Nullable Damage damage;
 
@@ -109,14 +112,14 @@ public final class Compaction {
     }
 
     /** For a log that is full: compacts all that it may, the active segment too. */
-    void runIfAnythingIsNew() throws IOException {
+    void runIfAnythingCanGo() throws IOException {
         if (lock.isHeldByCurrentThread()) {
             return; // A progress listener is appending.
         }
         lock.lock();
         try {
             Snapshot now = state.reloaded();
-            long from = uncompactedFrom(now.manifest());
+            long from = isExpired(oldestTombstone, write.clock().millis()) ? 0 : uncompactedFrom(now.manifest());
             long end = Math.min(now.nextSequence(), holds.lowestHeld(now.manifest()));
             if (Math.max(from, now.firstSequence()) < end) {
                 SegmentEntry active = now.manifest().active();
@@ -128,6 +131,10 @@ public final class Compaction {
         } finally {
             lock.unlock();
         }
+    }
+
+    private boolean isExpired(long timestamp, long now) {
+        return settings.tombstoneMillis() != Long.MAX_VALUE && timestamp <= now - settings.tombstoneMillis();
     }
 
     private long uncompactedFrom(Manifest manifest) {
@@ -196,7 +203,8 @@ public final class Compaction {
         long groupBytes;
         long keptBytes;
         long groupRemoved;
-        long highestExpired = -1;
+        /** The sequences of the group's tombstones that expire. */
+        LongSummaryStatistics groupExpired = new LongSummaryStatistics();
 
         Pass(boolean stepsOverDamage) {
             this.stepsOverDamage = stepsOverDamage;
@@ -213,6 +221,7 @@ public final class Compaction {
             List<SegmentEntry> below = segments.stream()
                     .filter(entry -> entry.firstSequence() < horizon)
                     .toList();
+            oldestTombstone = Long.MAX_VALUE;
             long totalBytes = below.stream().mapToLong(SegmentEntry::bytes).sum();
             long doneBytes = 0;
             for (SegmentEntry entry : below) {
@@ -271,27 +280,31 @@ public final class Compaction {
         }
 
         private boolean hasExpired(RecordDecoder record) {
-            return record.valueLength() < 0
-                    && settings.tombstoneMillis() != Long.MAX_VALUE
-                    && record.timestamp() <= now - settings.tombstoneMillis()
-                    && record.sequence() < firstDamaged;
+            return record.valueLength() < 0 && isExpired(record.timestamp(), now) && record.sequence() < firstDamaged;
         }
 
         /** Returns false if a new hold is in the way. */
         private boolean add(SegmentEntry entry) throws IOException {
             long bytes = 0;
             long dropped = 0;
-            long expired = -1;
+            LongSummaryStatistics expired = new LongSummaryStatistics();
             long first = Math.max(entry.firstSequence(), state.known().firstSequence());
             try (RecordCursor records = new RecordCursor(access, first, Math.max(first, entry.nextSequence()))) {
                 while (records.next()) {
                     access.life().requireWritable();
                     RecordDecoder record = records.record();
                     if (keeps(record)) {
-                        bytes += 6L + record.keyLength() + record.valueLength();
+                        bytes += Rewriting.usualBytes(record);
+                        if (record.valueLength() < 0
+                                && record.keyLength() >= 0
+                                && record.sequence() < Math.min(horizon, firstDamaged)) {
+                            oldestTombstone = Math.min(oldestTombstone, record.timestamp());
+                        }
                     } else {
                         dropped++;
-                        expired = isSuperseded(record) ? expired : record.sequence();
+                        if (!isSuperseded(record)) {
+                            expired.accept(record.sequence());
+                        }
                     }
                 }
             } catch (Fault e) {
@@ -314,7 +327,7 @@ public final class Compaction {
                 groupBytes += entry.bytes();
                 keptBytes += bytes;
                 groupRemoved += dropped;
-                highestExpired = Math.max(highestExpired, expired);
+                groupExpired.combine(expired);
             }
             return true;
         }
@@ -325,9 +338,12 @@ public final class Compaction {
             if (groupRemoved > 0 || group.size() > 1) {
                 removal.alone(() -> {
                     // Before the swap, so that a reader who sees the new segment finds the note.
-                    if (highestExpired >= 0) {
+                    if (groupExpired.getCount() > 0) {
                         TombstoneWatch.expiring(
-                                access, highestExpired, group.get(0).id());
+                                access,
+                                groupExpired.getMin(),
+                                groupExpired.getMax(),
+                                group.get(0).id());
                     }
                     done[0] = rewriting.replace(
                             group, keptBytes == 0 ? null : this::keeps, manifest -> holds.allow(manifest, horizon));
@@ -338,7 +354,7 @@ public final class Compaction {
             groupBytes = 0;
             keptBytes = 0;
             groupRemoved = 0;
-            highestExpired = -1;
+            groupExpired = new LongSummaryStatistics();
             return done[0];
         }
     }

@@ -13,6 +13,7 @@ import io.forelog.storage.Storage;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -53,7 +54,7 @@ public final class Deletion {
 
     /** Whether there is anything that can be told to be a log's: a value, or a segment that is blank or has a header. */
     static boolean showsALog(Storage storage) throws IOException {
-        if (!ValueNames.in(storage).isEmpty()) {
+        if (!ownValues(storage).isEmpty()) {
             return true;
         }
         for (SegmentId id : storage.list()) {
@@ -65,6 +66,18 @@ public final class Deletion {
             }
         }
         return false;
+    }
+
+    /** A value is kept in two copies, so a lone file that cannot be read has only the name of one. */
+    private static List<String> ownValues(Storage storage) throws IOException {
+        List<String> own = new ArrayList<>();
+        for (String name : ValueNames.in(storage)) {
+            List<byte[]> bad = storage.badCopies(name);
+            if (bad.size() < 2 || (bad.get(0).length == 0) == (bad.get(1).length == 0)) {
+                own.add(name);
+            }
+        }
+        return own;
     }
 
     private static @Nullable Manifest loadUnlessDamaged(ManifestStore store) throws IOException {
@@ -143,7 +156,7 @@ public final class Deletion {
     private static void removeContent(Storage storage, long lastEpoch) throws IOException {
         storage.delete(
                 storage.list().stream().filter(id -> id.epoch() <= lastEpoch).toList());
-        for (String name : ValueNames.in(storage)) {
+        for (String name : ownValues(storage)) {
             if (!name.equals(ManifestStore.NAME) && (lastEpoch == Long.MAX_VALUE || isCurrent(storage, lastEpoch))) {
                 storage.remove(name);
             }

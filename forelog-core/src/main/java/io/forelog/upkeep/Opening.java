@@ -243,6 +243,7 @@ public final class Opening {
         }
         SegmentScan found = requireNonNull(scan);
         state.publishTail(found.kept(), found.index());
+        tenure.appendsTo(active.id(), appender);
         return ActiveSegment.resume(appender, found.header(), found.kept(), found.index(), settings.write());
     }
 

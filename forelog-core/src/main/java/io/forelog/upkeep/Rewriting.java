@@ -2,6 +2,7 @@ package io.forelog.upkeep;
 
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
+import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.read.ReadAccess;
@@ -56,6 +57,11 @@ final class Rewriting {
             }
         }
         return !isInTheLog(group.get(0));
+    }
+
+    /** About what a record takes in a rewritten segment. */
+    static long usualBytes(RecordDecoder record) {
+        return 6L + record.keyLength() + record.valueLength();
     }
 
     private boolean isInTheLog(SegmentEntry entry) {

@@ -1,7 +1,5 @@
 package io.forelog.upkeep;
 
-import static java.util.Objects.requireNonNull;
-
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
@@ -14,7 +12,6 @@ import io.forelog.write.Cleaner;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,9 +27,8 @@ final class RoomMaker implements Cleaner {
     private final Rewriting rewriting;
     private final Holds holds;
     private final OwnerSettings settings;
+    private final long segmentBytes;
     private final long capacity;
-    /** Appends take turns, so that room is not made again for each. */
-    private final ReentrantLock lock = new ReentrantLock(true);
 
     RoomMaker(Owner owner, Rewriting rewriting, OwnerSettings settings) {
         this.access = owner.access();
@@ -40,38 +36,43 @@ final class RoomMaker implements Cleaner {
         this.rewriting = rewriting;
         this.holds = new Holds(access);
         this.settings = settings;
+        this.segmentBytes = settings.write().segmentBytes();
         this.capacity = access.storage().traits().capacity();
     }
 
     @Override
     public @Nullable String makeRoom(Manifest refusedAt, long missingBytes, long neededBytes) throws IOException {
-        lock.lock();
-        try {
-            owner.writer().sync();
-            IOException trouble = null;
-            List<LogWriter.Exclusive> steps = List.of(
-                    owner.retention()::apply,
-                    this::compact,
-                    () -> dropTrimmedPart(missingBytes),
-                    () -> retainLess(missingBytes, neededBytes));
-            for (int step = 0; step < steps.size() && !hasShrunk(refusedAt); step++) {
-                try {
-                    steps.get(step).run();
-                } catch (IOException e) {
-                    trouble = Fault.requireDamage(e);
-                }
+        owner.writer().sync();
+        IOException trouble = null;
+        List<LogWriter.Exclusive> steps = List.of(
+                owner.retention()::apply,
+                this::compact,
+                () -> aloneUnlessShrunk(refusedAt, () -> dropTrimmedPart(missingBytes)),
+                () -> aloneUnlessShrunk(refusedAt, () -> retainLess(missingBytes, neededBytes)));
+        for (int step = 0; step < steps.size() && !hasShrunk(refusedAt); step++) {
+            try {
+                steps.get(step).run();
+            } catch (IOException e) {
+                trouble = Fault.requireDamage(e);
             }
-            if (hasShrunk(refusedAt)) {
-                owner.reaper().settle();
-                return null;
-            }
-            if (trouble != null) {
-                throw trouble;
-            }
-            return obstacle();
-        } finally {
-            lock.unlock();
         }
+        if (hasShrunk(refusedAt)) {
+            owner.reaper().settle();
+            return null;
+        }
+        if (trouble != null) {
+            throw trouble;
+        }
+        return obstacle();
+    }
+
+    /** Appends take turns, so that room is not made again for each. */
+    private void aloneUnlessShrunk(Manifest refusedAt, LogWriter.Exclusive step) throws IOException {
+        owner.removal().alone(() -> {
+            if (!hasShrunk(refusedAt)) {
+                step.run();
+            }
+        });
     }
 
     private boolean hasShrunk(Manifest before) {
@@ -82,28 +83,37 @@ final class RoomMaker implements Cleaner {
 
     private void compact() throws IOException {
         if (settings.compaction().inBackground()) {
-            owner.compaction().runIfAnythingIsNew();
+            owner.compaction().runIfAnythingCanGo();
         }
     }
 
-    /** Only if half of the segment is trimmed, so that no more is written than is freed. */
+    private boolean canRewrite() {
+        return capacity == Long.MAX_VALUE;
+    }
+
+    /** A rewrite that frees less would soon be followed by the next. */
+    private long worthARewrite(SegmentEntry entry) {
+        return Math.min(entry.end(), segmentBytes) / 2;
+    }
+
     private void dropTrimmedPart(long missingBytes) throws IOException {
-        if (missingBytes == 0 || capacity != Long.MAX_VALUE) {
-            return;
+        Snapshot snapshot = access.state().known();
+        SegmentEntry first = partlyTrimmed(snapshot);
+        if (missingBytes > 0 && first != null && trimmedBytes(snapshot, first) >= worthARewrite(first)) {
+            rewrite(first);
         }
-        owner.removal().alone(() -> {
-            Snapshot snapshot = access.state().known();
-            SegmentEntry first = snapshot.segmentFrom(snapshot.firstSequence());
-            if (first == null
-                    || first.firstSequence() >= snapshot.firstSequence()
-                    || trimmedBytes(snapshot, first) < first.end() / 2) {
-                return;
-            }
-            if (snapshot.manifest().isActive(first.id())) {
-                owner.removal().sealActive();
-            }
-            rewriting.replace(access.state().known().manifest().segments().subList(0, 1), record -> true, any -> true);
-        });
+    }
+
+    private @Nullable SegmentEntry partlyTrimmed(Snapshot snapshot) {
+        SegmentEntry first = snapshot.segmentFrom(snapshot.firstSequence());
+        return canRewrite() && first != null && first.firstSequence() < snapshot.firstSequence() ? first : null;
+    }
+
+    private void rewrite(SegmentEntry first) throws IOException {
+        if (access.state().known().manifest().isActive(first.id())) {
+            owner.removal().sealActive();
+        }
+        rewriting.replace(access.state().known().manifest().segments().subList(0, 1), record -> true, any -> true);
     }
 
     private long trimmedBytes(Snapshot snapshot, SegmentEntry first) throws IOException {
@@ -116,45 +126,71 @@ final class RoomMaker implements Cleaner {
         long bytes = first.end();
         try (RecordCursor records = new RecordCursor(access, snapshot.firstSequence(), first.nextSequence())) {
             while (records.next()) {
-                bytes -= 6L + records.record().keyLength() + records.record().valueLength();
+                bytes -= Rewriting.usualBytes(records.record());
             }
         }
         return bytes;
     }
 
-    /** The amount that retention keeps gives way to the cap or the ring. Holds never do. */
+    /**
+     * The amount that retention keeps gives way to the cap or the ring: by whole segments, unless one is larger than usual
+     * or a hold lies within it. If a hold leaves too little to take, nothing is.
+     */
     private void retainLess(long missingBytes, long neededBytes) throws IOException {
-        if (!settings.retention().anyAmount() || (missingBytes == 0 && capacity == Long.MAX_VALUE)) {
-            return; // A disk may be full for any reason, and emptying the log need not help.
-        }
         Manifest manifest = access.state().reloaded().current();
+        // A disk may be full for any reason, and emptying the log need not help.
+        if (!settings.retention().anyAmount() || (missingBytes == 0 && canRewrite()) || manifest.last() == null) {
+            return;
+        }
         long toFree = Math.max(missingBytes, manifest.bytes() + neededBytes - capacity);
-        long end = manifest.firstSequence();
-        for (SegmentEntry entry : manifest.segments()) {
-            end = entry.nextSequence();
-            toFree -= entry.bytes();
-            if (toFree <= 0) {
-                break;
-            }
+        int index = 0;
+        for (;
+                index < manifest.segments().size() - 1
+                        && manifest.segments().get(index).bytes() < toFree;
+                index++) {
+            toFree -= manifest.segments().get(index).bytes();
+        }
+        SegmentEntry last = manifest.segments().get(index);
+        long held = holds.lowestHeld(manifest);
+        long end = last.nextSequence();
+        if (canRewrite() && held > last.firstSequence() && (held < end || last.bytes() > 2 * segmentBytes)) {
+            end = sequenceAfter(last, Math.max(toFree, worthARewrite(last)));
+        }
+        if (end > held) {
+            return;
         }
         owner.removal().trimUnlessHeld(end, manifest.truncations().count());
-        if (!hasShrunk(manifest)) {
-            dropTrimmedPart(missingBytes); // A hold has stopped the trim within the first segment.
+        SegmentEntry rest = partlyTrimmed(access.state().known());
+        if (rest != null && access.state().known().firstSequence() == end) {
+            rewrite(rest);
         }
+    }
+
+    /** The sequence before which the segment has about that many bytes of records, or else its end. */
+    private long sequenceAfter(SegmentEntry entry, long bytes) throws IOException {
+        long from = Math.max(entry.firstSequence(), access.state().known().firstSequence());
+        long left = bytes;
+        try (RecordCursor records = new RecordCursor(access, from, entry.nextSequence())) {
+            while (records.next()) {
+                left -= Rewriting.usualBytes(records.record());
+                if (left <= 0) {
+                    return records.record().sequence() + 1;
+                }
+            }
+        }
+        return entry.nextSequence();
     }
 
     private String obstacle() throws IOException {
         Snapshot now = access.state().reloaded();
         Hold hold = holds.lowest(now.manifest());
-        boolean held = hold != null && hold.sequence() < now.nextSequence();
+        String held = hold != null && hold.sequence() < now.nextSequence() ? hold.describe() : null;
         if (!settings.retention().any() && !settings.compaction().inBackground()) {
-            return "No retention is set. Trim it"
-                    + (held ? ". " + requireNonNull(hold).describe() : "");
+            return "No retention is set. Trim it" + (held == null ? "" : ". " + held);
         }
-        if (held) {
-            return requireNonNull(hold).describe();
-        }
-        return (settings.retention().any() ? "Retention" : "Compaction")
-                + " still keeps all its records. Trim it, or give it more room";
+        return held != null
+                ? held
+                : (settings.retention().any() ? "Retention" : "Compaction")
+                        + " still keeps all its records. Trim it, or give it more room";
     }
 }

@@ -24,7 +24,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A callback may wait for a later future, which only its own thread would complete. If it waits in a {@link
  * Promise}, that thread goes on completing from within the wait. Any other wait, as for {@code allOf}, cannot be seen
- * into: when a callback has been blocked for a while, another thread completes what it may be waiting for.
+ * into: when a callback has been blocked on a future for a while, another thread goes on completing. And once nothing
+ * has moved for seconds, the futures that are due give their results to whoever asks, while their callbacks wait their turn.
  */
 final class Acknowledgements {
     /** Callers wait when this many futures are incomplete. */
@@ -38,7 +39,7 @@ final class Acknowledgements {
     private static final long POLL_NANOS = 200_000;
     private static final long LOOK_MILLIS = 250;
     private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(LOOK_MILLIS);
-    private static final long CLOSING_PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
+    private static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(5);
     private static final long DEADLOCK_NANOS = TimeUnit.SECONDS.toNanos(10);
 
     /** A thread that is completing futures. */
@@ -73,7 +74,6 @@ final class Acknowledgements {
     private long seenSteps = -1;
     private long seenNanos;
     private volatile long completed;
-    private volatile boolean givenUpWaiting;
 
     Acknowledgements(Workers workers, Function<IOException, Throwable> publicError, Runnable flushAll) {
         this.workers = workers;
@@ -205,7 +205,7 @@ final class Acknowledgements {
 
     /** Takes one out of turn. It stays due, and completing it again then does nothing. */
     private synchronized @Nullable Promise<Long> takeOwn(Completer completer) {
-        while (!completer.own.isEmpty() && completer.own.element().isDone()) {
+        while (!completer.own.isEmpty() && completer.own.element().isKept()) {
             completer.own.remove();
         }
         if (completer.own.isEmpty() || !completer.own.element().isAnswered()) {
@@ -288,19 +288,25 @@ final class Acknowledgements {
             seenNanos = now;
         }
         long still = now - seenNanos;
+        if (still >= PATIENCE_NANOS) {
+            due.forEach(Promise.Group::release);
+        }
         if (still >= LOOK_NANOS && !helperCalled && !completers.isEmpty() && completers.size() < MOST_THREADS) {
             Completer last = completers.get(completers.size() - 1);
             Object blocker = LockSupport.getBlocker(last.thread);
-            boolean onOwn = blocker != null && last.own.stream().anyMatch(own -> own.isAnswered() && !own.isDone());
-            boolean onAny = still >= DEADLOCK_NANOS
-                    && blocker != null
+            boolean onFuture = blocker != null
                     && CompletableFuture.class.equals(blocker.getClass().getEnclosingClass());
-            if (onOwn || onAny) {
+            boolean onOwn = awaitsItsOwn(last);
+            if (onFuture && (onOwn || still >= DEADLOCK_NANOS)) {
                 workers.execute(() -> help(last, blocker, onOwn));
                 helperCalled = true;
             }
         }
         return still;
+    }
+
+    private synchronized boolean awaitsItsOwn(Completer completer) {
+        return completer.own.stream().anyMatch(own -> own.isAnswered() && !own.isKept());
     }
 
     @SuppressWarnings("ReferenceEquality")
@@ -310,9 +316,14 @@ final class Acknowledgements {
             helperCalled = false;
             completers.add(self);
         }
+        // If the callbacks in between block too, each needs a thread. Before those run out, order gives way.
+        boolean inOrder = !withItsOwn || completers.size() <= MOST_THREADS / 2;
         while (LockSupport.getBlocker(blocked.thread) == blocker) {
             flushAll.run();
-            Promise<Long> future = withItsOwn ? takeOwn(blocked) : takeDue();
+            if (withItsOwn && !awaitsItsOwn(blocked)) {
+                break;
+            }
+            Promise<Long> future = inOrder ? takeDue() : takeOwn(blocked);
             future = future == null ? takeOwn(self) : future;
             if (future == null) {
                 break;
@@ -320,11 +331,6 @@ final class Acknowledgements {
             future.keep();
         }
         completeAllAndResign(self);
-    }
-
-    /** Whether {@link #finish} has returned with callbacks still to run. */
-    boolean hasGivenUpWaiting() {
-        return givenUpWaiting;
     }
 
     /**
@@ -338,8 +344,7 @@ final class Acknowledgements {
             }
             return;
         }
-        while (!givenUpWaiting && !completeAllUnlessBusy()) {
-            givenUpWaiting = look() > CLOSING_PATIENCE_NANOS;
+        while (!completeAllUnlessBusy() && look() < PATIENCE_NANOS) {
             Pause.nanos(POLL_NANOS);
         }
     }

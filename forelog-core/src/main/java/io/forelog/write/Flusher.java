@@ -66,6 +66,7 @@ final class Flusher {
         SegmentEntry sealed = state.known().tail();
         Events.Span event = Events.roll();
         state.update(manifest -> manifest.withNewSegment(first.entry));
+        tenure.appendsTo(segment.id, segment.appender);
         event.finish(location, segment.id, first.entry.firstSequence(), sealed == null ? 0 : sealed.bytes());
         segment.previous = null;
         if (previous != null) {

@@ -15,6 +15,7 @@ import io.forelog.state.Reaper;
 import io.forelog.state.Snapshot;
 import io.forelog.storage.SegmentId;
 import io.forelog.watch.WriteMeter;
+import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -397,7 +398,15 @@ public final class LogWriter {
             lock.unlock();
         }
         if (last != null) {
-            last.close();
+            Closeable segment = last::close;
+            try (segment) {
+                if (life.failure() == null) {
+                    state.tenure().endAppending(state.known().manifest());
+                }
+            } catch (IOException e) {
+                life.fail(e);
+                throw life.unknownOutcome();
+            }
         }
         return lostWrites;
     }

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * job of that callback's own thread.
  */
 final class Promise<T> extends CompletableFuture<T> {
-    /** How soon a thread that waits notices that the log has closed behind a stuck callback. */
+    /** How soon a thread that waits notices that its future is released from behind a stuck callback. */
     private static final long LOOK_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     /** The futures of one flush. The writer's lock guards it until it is answered. */
@@ -25,6 +25,12 @@ final class Promise<T> extends CompletableFuture<T> {
         private @Nullable Promise<Long> last;
         private @Nullable Throwable failure;
         private volatile boolean answered;
+        private volatile boolean released;
+
+        /** Lets the futures give their results before their turn. The group is answered. */
+        void release() {
+            released = true;
+        }
 
         void add(Promise<Long> future, long sequence) {
             future.sequence = sequence;
@@ -75,6 +81,11 @@ final class Promise<T> extends CompletableFuture<T> {
         return flush != null && flush.answered;
     }
 
+    /** Whether this has had its turn. */
+    boolean isKept() {
+        return super.isDone();
+    }
+
     /** Completes the append's future as its flush was answered, and runs the callbacks that have not run. */
     void keep() {
         keep(root());
@@ -92,10 +103,10 @@ final class Promise<T> extends CompletableFuture<T> {
         }
     }
 
-    /** Once the log has closed behind a stuck callback: the result without the callbacks, which wait their turn. */
+    /** Behind a stuck callback: the result without the callbacks, which wait their turn. */
     @SuppressWarnings({"unchecked", "ReferenceEquality"})
     private @Nullable CompletableFuture<T> early() {
-        if (super.isDone() || root != this || !acknowledgements.hasGivenUpWaiting() || !isAnswered()) {
+        if (super.isDone() || root != this || group == null || !group.released) {
             return null;
         }
         CompletableFuture<Long> result = new CompletableFuture<>();

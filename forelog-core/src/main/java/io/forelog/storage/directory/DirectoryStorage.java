@@ -78,7 +78,12 @@ public final class DirectoryStorage implements Storage {
     @Override
     public void checkPlace() throws IOException {
         directory.requireInPlace();
-        watch.refresh();
+        // The directory may have been emptied and filled from a backup, whose next owner has the same epoch as this
+        // one.
+        ProcessLock lock = ownership;
+        if (lock != null && lock.isReplacedIn(directory, FileNames.OWNER_LOCK)) {
+            throw StorageException.displaced("the file " + FileNames.OWNER_LOCK);
+        }
     }
 
     @Override
@@ -91,9 +96,7 @@ public final class DirectoryStorage implements Storage {
         if (ownership != null) {
             recycler.adopt(); // Not before, so that an owner who is refused leaves all as it was.
         }
-        Versioned written = values.swap(name, expected, next);
-        watch.refresh();
-        return written;
+        return values.swap(name, expected, next);
     }
 
     @Override

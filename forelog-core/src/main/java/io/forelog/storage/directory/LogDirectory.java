@@ -150,7 +150,7 @@ final class LogDirectory implements Closeable {
     void deleteIfEmpty() throws IOException {
         requireInPlace();
         try {
-            if (!Files.isSymbolicLink(path)) {
+            if (!Files.isSymbolicLink(path) && !FileOwners.wasMadeForAnother(path)) {
                 Files.deleteIfExists(path);
             }
         } catch (FileSystemException e) {

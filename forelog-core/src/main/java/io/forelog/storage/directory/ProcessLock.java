@@ -25,7 +25,10 @@ final class ProcessLock implements Closeable {
     private final DiskFile guard;
     private final DiskFile lock;
 
-    private ProcessLock(DiskFile guard, DiskFile lock) {
+    private final @Nullable Object identity;
+
+    private ProcessLock(DiskFile guard, DiskFile lock, @Nullable Object identity) {
+        this.identity = identity;
         this.guard = guard;
         this.lock = lock;
     }
@@ -39,12 +42,24 @@ final class ProcessLock implements Closeable {
         DiskFile lock = null;
         try {
             lock = tryLockFile(directory, lockFile, 0, false);
-            return lock == null ? null : new ProcessLock(guard, lock);
+            return lock == null ? null : new ProcessLock(guard, lock, directory.identity(lockFile));
+        } catch (IOException e) {
+            try (guard;
+                    DiskFile taken = lock) {
+                throw e;
+            }
         } finally {
             if (lock == null) {
                 guard.close();
             }
         }
+    }
+
+    /** Whether another file has taken the name of the one that is locked. */
+    boolean isReplacedIn(LogDirectory directory, String lockFile) throws IOException {
+        Object now = directory.identity(lockFile);
+
+        return now != null && !now.equals(identity);
     }
 
     private static @Nullable DiskFile tryLockFile(LogDirectory directory, String name, int position, boolean shared)

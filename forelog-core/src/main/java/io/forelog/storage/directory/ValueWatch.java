@@ -14,8 +14,8 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Keeps one copy of a value open, so that a glance at it is one read of the page cache. A swap overwrites both copies
- * in place before it returns, so either will show it. Thread-safe.
+ * Keeps one copy of a value open, so that a glance at it is a look at its name and one read of the page cache. A swap
+ * changes both copies before it returns, so either will show it. Thread-safe.
  */
 final class ValueWatch implements Closeable {
     private record Watched(
@@ -42,8 +42,10 @@ final class ValueWatch implements Closeable {
             if (closed) {
                 throw new ClosedChannelException();
             }
-            boolean opens = watched == null || !watched.value.equals(value);
-            if (opens) {
+            // By name too: a swap replaces a file that has a second one, and the directory may be gone.
+            if (watched == null
+                    || !watched.value.equals(value)
+                    || !Objects.equals(watched.identity, directory.identity(watched.fileName))) {
                 drop();
                 watched = open(value);
             }
@@ -52,9 +54,7 @@ final class ValueWatch implements Closeable {
             }
             byte[] start = new byte[length];
             watched.file.read(ValueCopy.HEADER_BYTES, ByteBuffer.wrap(start));
-            if (opens) {
-                refresh();
-            }
+
             return start;
         } finally {
             lock.unlock();
@@ -72,20 +72,6 @@ final class ValueWatch implements Closeable {
             }
         }
         return null;
-    }
-
-    /** Lets go of a file that has lost its name, or that the next swap will replace since it has a second one. */
-    void refresh() throws IOException {
-        lock.lock();
-        try {
-            if (watched != null
-                    && (directory.links(watched.fileName) != 1
-                            || !Objects.equals(watched.identity, directory.identity(watched.fileName)))) {
-                drop();
-            }
-        } finally {
-            lock.unlock();
-        }
     }
 
     @Override

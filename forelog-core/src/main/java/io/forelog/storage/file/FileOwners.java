@@ -8,6 +8,8 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFileAttributeView;
 import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.UserPrincipal;
 
 /** Gives what an administrator's command makes to the user whose log it is, who could not write it otherwise. */
 public final class FileOwners {
@@ -54,5 +56,17 @@ public final class FileOwners {
         } catch (FileSystemException e) {
             System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "only root can give a file away", e);
         }
+    }
+
+    /** Whether the directory belongs to another user than ours, who may be unable to make it again. */
+    public static boolean wasMadeForAnother(Path directory) throws IOException {
+        Path parent = directory.getParent();
+        if (parent == null || Files.getFileAttributeView(directory, PosixFileAttributeView.class) == null) {
+            return false;
+        }
+        UserPrincipal owner = Files.getOwner(directory);
+        return !owner.equals(Files.getOwner(parent))
+                && !owner.getName().equals(System.getProperty("user.name"))
+                && !Files.getPosixFilePermissions(parent).contains(PosixFilePermission.OTHERS_WRITE);
     }
 }
