@@ -4,22 +4,30 @@ import io.forelog.pool.Workers;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Background work that runs only when the test says so, which makes a seed replay exactly. */
 final class ManualWorkers implements Workers {
+    /** One time for all, as for the processes of one machine. */
+    private static final AtomicLong NANOS = new AtomicLong();
+
     private final Deque<Runnable> ready = new ArrayDeque<>();
     private final Deque<Runnable> timed = new ArrayDeque<>();
     private boolean closed;
-    private volatile long nanos;
 
     @Override
     public long nanoTime() {
-        return nanos;
+        return NANOS.get();
     }
 
     /** Moves the time on, without running what is scheduled. */
     void pass(Duration time) {
-        nanos = nanos + time.toNanos();
+        pause(time.toNanos());
+    }
+
+    @Override
+    public void pause(long nanos) {
+        NANOS.addAndGet(nanos);
     }
 
     @Override

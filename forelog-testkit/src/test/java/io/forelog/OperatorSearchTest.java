@@ -215,7 +215,10 @@ class OperatorSearchTest {
                 switch (act) {
                     case MOVE -> Shell.mv(place, aside);
                     case DELETE, RESTORE -> Shell.rm(place);
-                    case WIPE, REFILL -> Shell.wipe(place);
+                    case WIPE, REFILL -> {
+                        Shell.wipe(place);
+                        old.workers.pass(Duration.ofMillis(5)); // No one empties a place and fills it again in less.
+                    }
                     default -> {}
                 }
                 if (backup != null) {

@@ -17,6 +17,13 @@ public final class Pause {
         }
     }
 
+    public static void atLeast(long nanos) {
+        long end = System.nanoTime() + nanos;
+        for (long left = nanos; left > 0; left = end - System.nanoTime()) {
+            nanos(left);
+        }
+    }
+
     /** Returns the result of work that is done or running. */
     public static <T> T until(Future<T> work) throws ExecutionException {
         boolean interrupted = false;

@@ -16,6 +16,11 @@ public interface Workers extends AutoCloseable {
         return System.nanoTime();
     }
 
+    /** Returns when at least that much of this time has passed. */
+    default void pause(long nanos) {
+        Pause.atLeast(nanos);
+    }
+
     /** Drops scheduled tasks. Tasks that are handed in afterwards are ignored. */
     @Override
     void close();

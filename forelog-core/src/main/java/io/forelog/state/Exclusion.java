@@ -8,6 +8,7 @@ import io.forelog.storage.Storage;
 import java.io.IOException;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongConsumer;
 
 /**
  * How the owners of one log are kept apart. Either way the epoch in the manifest is the safety: a new owner raises it
@@ -19,6 +20,11 @@ public enum Exclusion {
     BY_LOCK,
     /** An earlier owner may be running at any time, and the storage can make its next flush fail. */
     BY_FENCE;
+
+    /**
+     * For how long a glance at the epoch is good. With one for each flush, a fast disk would lose four appends in a hundred.
+     */
+    static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
 
     public static Exclusion of(Storage storage) {
         return storage.traits().locks() ? BY_LOCK : BY_FENCE;
@@ -36,13 +42,16 @@ public enum Exclusion {
 
     /**
      * After the epoch has risen: sees to it that all the last owner will ever acknowledge can be read now. An owner who
-     * has lost a lock sees to that itself, by looking at the epoch after each sync.
+     * has lost a lock stops by itself, once its last glance at the epoch is no longer good.
      *
+     * @param pause waits for some nanoseconds
      * @return whether that owner must be expected to have gone on writing until now
      */
-    public boolean shutOut(Storage storage, Segment active) throws IOException {
+    public boolean shutOut(Storage storage, Segment active, LongConsumer pause) throws IOException {
         if (this == BY_FENCE) {
             storage.fence(active);
+        } else {
+            pause.accept(GLANCE_NANOS);
         }
         return this == BY_FENCE;
     }

@@ -22,9 +22,10 @@ import org.jspecify.annotations.Nullable;
  * Finds out whether a running owner still has its log, and fails the log as fenced when it has not. Thread-safe.
  *
  * <ul>
- *   <li><b>Between each sync and its acknowledgement</b> it glances at the epoch. A later owner raises that before it
- *       reads the active segment. So either the glance sees it, or that owner will see the flush.
- *   <li><b>When the lease has run out</b>, before a write and after a sync, it looks at the place, the segment and the
+ *   <li><b>Before each write, and between each sync and its acknowledgement,</b> it glances at the epoch, unless its last
+ *       glance is still good. A later owner raises the epoch, waits until no earlier glance is, and then reads the active
+ *       segment. So either a glance sees that owner, or that owner sees the flush.
+ *   <li><b>When the lease has run out</b>, at the same two moments, it looks at the place, the segment and the
  *       manifest. That finds a log that was moved, deleted or replaced, of which no epoch tells.
  *   <li><b>Before the manifest is swapped</b>, and before anything is deleted, shortened or overwritten through {@link
  *       #guard()}, it looks too.
@@ -50,6 +51,7 @@ public final class Tenure {
     private final AtomicReference<@Nullable Own> own = new AtomicReference<>();
     private final AtomicBoolean renewing = new AtomicBoolean();
     private volatile long leasedAt;
+    private volatile long glancedAt;
     /** The manifest of the owner's last swap, which may be under way or have failed. */
     private volatile @Nullable Manifest intended;
 
@@ -62,6 +64,7 @@ public final class Tenure {
         this.exclusion = Exclusion.of(storage);
         this.leaseNanos = exclusion.leaseNanos();
         this.leasedAt = workers.nanoTime();
+        this.glancedAt = leasedAt - Exclusion.GLANCE_NANOS;
     }
 
     /** The storage as the owner's parts may use it, once the owner has written its first manifest. */
@@ -102,8 +105,13 @@ public final class Tenure {
         }
     }
 
-    public void beforeWrite(Appender appender) throws IOException {
+    /** Before a flush is written, and again when it is synced. */
+    public void confirm(Appender appender) throws IOException {
         long now = workers.nanoTime();
+        if (now - glancedAt >= Exclusion.GLANCE_NANOS) {
+            glance();
+            glancedAt = now; // The time before the glance, since the thread may have been paused after it.
+        }
         if (now - leasedAt >= leaseNanos) {
             requireOwn();
             appender.check();
@@ -116,12 +124,11 @@ public final class Tenure {
         }
     }
 
-    public void afterSync(Appender appender) throws IOException {
+    private void glance() throws IOException {
         byte[] start = storage.glance(ValueNames.MANIFEST, ManifestCodec.START_BYTES);
         if (start != null && !ManifestCodec.haveOneOwner(own().start, start)) {
             requireOwn(); // A glance can also catch a swap half done.
         }
-        beforeWrite(appender);
     }
 
     private void renew() {

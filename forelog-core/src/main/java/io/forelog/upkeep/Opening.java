@@ -259,7 +259,9 @@ public final class Opening {
 
     // The segment is never written again: stale frames past a cut could line up with new ones and come back.
     private void seal(OwnerState state, SegmentEntry active) throws IOException {
-        if (!closedCleanly && exclusion.shutOut(storage, active.stored()) && scan != null) {
+        if (!closedCleanly
+                && exclusion.shutOut(storage, active.stored(), connection.workers()::pause)
+                && scan != null) {
             scan.searchAgain();
         }
         SegmentScan found = scan(state.known().manifest());

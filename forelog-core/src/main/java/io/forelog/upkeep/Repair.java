@@ -8,6 +8,7 @@ import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
+import io.forelog.pool.Pause;
 import io.forelog.read.ViewState;
 import io.forelog.state.Exclusion;
 import io.forelog.state.ManifestStore;
@@ -150,7 +151,7 @@ public final class Repair {
         }
         SegmentEntry open = survey.hasManifest() ? found.active() : found.last();
         if (open != null) {
-            Exclusion.of(storage).shutOut(storage, open.stored());
+            Exclusion.of(storage).shutOut(storage, open.stored(), Pause::atLeast);
             Manifest now =
                     survey.hasManifest() ? new ViewState(storage).latest().current() : Reassembly.reassemble(storage);
             if (now.nextSequence() != found.nextSequence()) {

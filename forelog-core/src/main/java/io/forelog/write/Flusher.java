@@ -39,7 +39,7 @@ final class Flusher {
         ActiveSegment segment = flush.segment;
         EncodedFrames frames = flush.frames();
         frames.seal(logId, segment.id, segment.syncedBytes);
-        tenure.beforeWrite(segment.appender);
+        tenure.confirm(segment.appender);
         try {
             segment.appender.write(flush.numberInSegment, frames.position(), frames.bytes());
         } catch (StorageException e) {
@@ -54,7 +54,7 @@ final class Flusher {
     /** Without the lock. */
     void sync(Flush flush) throws IOException {
         flush.segment.appender.sync();
-        tenure.afterSync(flush.segment.appender);
+        tenure.confirm(flush.segment.appender);
         flush.endNanos = System.nanoTime();
     }
 

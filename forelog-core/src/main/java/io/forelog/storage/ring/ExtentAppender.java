@@ -39,8 +39,11 @@ final class ExtentAppender implements Appender {
         if (position + frames.remaining() > extent.length()) {
             throw new IOException("a write would run past the end of segment " + id + " into another");
         }
-        pacer.awaitTurn(frames.remaining());
-        guard.requireOwn(); // Unlike a file, these blocks go to a later owner in time.
+        if (pacer.hasLimits()) {
+            pacer.awaitTurn(frames.remaining());
+            // The owner's look was before that wait. Unlike a file, these blocks go to a later owner in time.
+            guard.requireOwn();
+        }
         long start = Footprints.startOf(frames);
         device.write(extent.start() + position, frames);
         footprints.note(extent.start() + position, start);

@@ -19,14 +19,12 @@ final class Pacer {
         this.bandwidth = bandwidth;
     }
 
+    boolean hasLimits() {
+        return iops != 0 || bandwidth != 0;
+    }
+
     void awaitTurn(int bytes) {
-        if (iops == 0 && bandwidth == 0) {
-            return;
-        }
-        long turn = reserve(bytes, System.nanoTime());
-        for (long left = turn - System.nanoTime(); left > 0; left = turn - System.nanoTime()) {
-            Pause.nanos(left);
-        }
+        Pause.atLeast(reserve(bytes, System.nanoTime()) - System.nanoTime());
     }
 
     /** Returns the time at which a write of that size may start. */
