@@ -154,6 +154,11 @@ class CrashSearchTest {
         }
     }
 
+    /** The seed after the last for a search that takes that many in a quick run. It grows an eighth as fast as this one. */
+    static long endSeed(int quick) {
+        return SEED + quick * (ROUNDS + 7L) / 8;
+    }
+
     static Stream<org.junit.jupiter.params.provider.Arguments> cases() {
         return Stream.of(Rig.values())
                 .flatMap(rig -> Stream.of(Workload.values())

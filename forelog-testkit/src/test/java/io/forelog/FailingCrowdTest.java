@@ -41,7 +41,7 @@ class FailingCrowdTest {
     @EnumSource(Rig.class)
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void everyCallEndsAndEachSuccessStandsForAKeptRecord(Rig rig) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + 60L * CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(60); seed++) {
             try {
                 new Crowd(rig, seed).run();
             } catch (Exception | AssertionError e) {

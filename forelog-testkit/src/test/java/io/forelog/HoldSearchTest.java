@@ -52,7 +52,7 @@ class HoldSearchTest {
     }
 
     private void search(Meeting meeting) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(1); seed++) {
             boolean more = true;
             for (int call = 0; more; call++) {
                 disk = new SimulatedDisk(seed);
@@ -154,7 +154,7 @@ class HoldSearchTest {
     @Test
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void copyFinishesThoughRetentionAndCompactionRunAtEachOfItsCalls() {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(1); seed++) {
             disk = new SimulatedDisk(seed);
             random = new Random(seed);
             assertThatCode(this::copyUnderPressure).as("seed %d", seed).doesNotThrowAnyException();

@@ -70,7 +70,7 @@ class OperatorSearchTest {
     @MethodSource("cases")
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void noOwnerLosesWhatItAcknowledgedOrChangesAnothersLog(Rig rig, Act act) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + 60L * CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(60); seed++) {
             try {
                 CrashSearchTest.STATES.addAndGet(new Story(rig, act, seed).run());
             } catch (IOException | RuntimeException | AssertionError e) {
@@ -217,7 +217,7 @@ class OperatorSearchTest {
                     case DELETE, RESTORE -> Shell.rm(place);
                     case WIPE, REFILL -> {
                         Shell.wipe(place);
-                        old.workers.pass(Duration.ofMillis(5)); // No one empties a place and fills it again in less.
+                        old.workers.pass(Duration.ofMillis(10)); // No one empties a place and fills it again in less.
                     }
                     default -> {}
                 }

@@ -24,7 +24,7 @@ public enum Exclusion {
     /**
      * For how long a glance at the epoch is good. With one for each flush, a fast disk would lose four appends in a hundred.
      */
-    static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(4);
+    static final long GLANCE_NANOS = TimeUnit.MILLISECONDS.toNanos(10);
 
     public static Exclusion of(Storage storage) {
         return storage.traits().locks() ? BY_LOCK : BY_FENCE;
@@ -48,12 +48,18 @@ public enum Exclusion {
      * @return whether that owner must be expected to have gone on writing until now
      */
     public boolean shutOut(Storage storage, Segment active, LongConsumer pause) throws IOException {
-        if (this == BY_FENCE) {
-            storage.fence(active);
-        } else {
+        fence(storage, active);
+        if (this == BY_LOCK) {
             pause.accept(GLANCE_NANOS);
         }
         return this == BY_FENCE;
+    }
+
+    /** The part of {@link #shutOut} that is enough for a log that no one will read again. */
+    public void fence(Storage storage, Segment active) throws IOException {
+        if (this == BY_FENCE) {
+            storage.fence(active);
+        }
     }
 
     /**

@@ -40,7 +40,7 @@ public interface Storage extends Closeable {
 
     /**
      * Shows the start of a value to an owner whose lock may have been lost. The owner asks around its flushes, up
-     * to 250 times a second, so this should cost microseconds. The bytes need be neither checked nor durable, but they
+     * to 100 times a second, so this should cost microseconds. The bytes need be neither checked nor durable, but they
      * are no older than the last swap that has returned in any process.
      *
      * @param name the value's name

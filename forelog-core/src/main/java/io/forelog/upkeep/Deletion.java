@@ -5,7 +5,6 @@ import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
-import io.forelog.pool.Pause;
 import io.forelog.state.Exclusion;
 import io.forelog.state.ManifestStore;
 import io.forelog.storage.Segment;
@@ -122,7 +121,7 @@ public final class Deletion {
         exclusion.requireFree(lost, takeOver);
         for (SegmentId id : ids) {
             if (id.epoch() == last) {
-                exclusion.shutOut(storage, new Segment(id, 0), Pause::atLeast);
+                exclusion.fence(storage, new Segment(id, 0));
             }
         }
         return lost;
@@ -148,7 +147,7 @@ public final class Deletion {
         SegmentEntry active = deleted.active();
         if (active != null) {
             // First, or the old owner could go on in the emptied segment.
-            Exclusion.of(storage).shutOut(storage, active.stored(), Pause::atLeast);
+            Exclusion.of(storage).fence(storage, active.stored());
         }
         // A new log may have been started here meanwhile. Its epochs are higher.
         removeContent(storage, deleted.owner().epoch());
