@@ -131,6 +131,7 @@ class FailingCrowdTest {
             }
             try {
                 if (waits) {
+                    dawdle(200); // So that it queues for the lock again, where the failure may overtake it.
                     future.join();
                 }
             } catch (CompletionException e) {
