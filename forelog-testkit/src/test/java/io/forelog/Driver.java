@@ -34,6 +34,9 @@ final class Driver {
     /** What lies between the log and its storage. */
     UnaryOperator<Place> between = UnaryOperator.identity();
 
+    /** False once a second owner has come. */
+    boolean alone = true;
+
     Model model = new Model();
 
     /** Besides the model: what the log becomes if the operation that is under way, or failed, takes effect. */
@@ -253,7 +256,11 @@ final class Driver {
         if (rig.compacts()) {
             sync();
             model.startCompaction();
-            assertThat(log.compact()).isEqualTo(model.superseded.size());
+            long removed = log.compact();
+            if (!alone) {
+                return; // The other owner's cursor may have held it back.
+            }
+            assertThat(removed).isEqualTo(model.superseded.size());
             model.items.keySet().removeAll(model.superseded);
             model.superseded.clear();
         }

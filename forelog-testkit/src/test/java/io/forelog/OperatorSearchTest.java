@@ -104,6 +104,7 @@ class OperatorSearchTest {
         Model.Content takenOver;
         Map<String, ByteBuffer> linked = Map.of();
         boolean acted;
+        boolean atACursor;
 
         Story(Rig rig, Act act, long seed) throws IOException {
             this.rig = rig;
@@ -148,8 +149,17 @@ class OperatorSearchTest {
                 switch (random.nextInt(20)) {
                     case 0, 1 -> log.trimBefore(inside);
                     case 2 -> log.truncateFrom(random.nextLong(log.model.floor(), log.model.next() + 1));
-                    case 3 -> log.saveCursor("c", inside, false);
-                    case 4 -> log.deleteCursor("c", false);
+                    case 3, 4 -> {
+                        // Anyone may change a cursor, so one that the old owner had begun to change is no fault.
+                        boolean before = atACursor;
+                        atACursor = true;
+                        if (random.nextBoolean()) {
+                            log.saveCursor("c", inside, false);
+                        } else {
+                            log.deleteCursor("c", false);
+                        }
+                        atACursor = before;
+                    }
                     case 5 -> log.compact();
                     case 6, 7 -> log.workers.runReady();
                     case 8 -> log.workers.idle();
@@ -204,13 +214,15 @@ class OperatorSearchTest {
         private boolean mayActNow() {
             return switch (act) {
                 case WIPE, REFILL, COPY_OVER -> false;
-                case DROP_LOCK, LINK -> Collections.disjoint(calls, rig == Rig.RING ? ON_A_RING : ON_A_DIRECTORY);
+                case DROP_LOCK, LINK ->
+                    !atACursor && Collections.disjoint(calls, rig == Rig.RING ? ON_A_RING : ON_A_DIRECTORY);
                 default -> true;
             };
         }
 
         private void act() {
             acted = true;
+            old.alone = false;
             try {
                 switch (act) {
                     case MOVE -> Shell.mv(place, aside);
@@ -263,7 +275,9 @@ class OperatorSearchTest {
             checkCrashes(next);
             next.close();
             assertThat(next.verify().damage()).isEmpty();
-            linked.forEach((name, bytes) -> assertThat(aside.resolve(name)).hasBinaryContent(bytes.array()));
+            if (act == Act.LINK) {
+                assertThat(Shell.contents(aside)).containsAllEntriesOf(linked);
+            }
             if (act == Act.MOVE) {
                 Shell.rm(place);
                 Shell.mv(aside, place);

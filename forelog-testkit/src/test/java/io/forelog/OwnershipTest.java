@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.forelog.testkit.SimulatedDisk.Operation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -187,5 +188,18 @@ class OwnershipTest {
         Shell.cp(log.disk.path("/backup"), directory(log));
         assertThatThrownBy(log::close).isInstanceOf(FencedException.class);
         backup.open();
+    }
+
+    @Test
+    void failedSyncOfACursorFailsARingWhoseEveryLaterChangeWouldFail() throws IOException {
+        Driver log = new Driver(Rig.RING, Rig.RING.newDisk(1), Options.defaults());
+        log.open();
+        log.disk.intercept((operation, path, bytes) -> {
+            if (operation == Operation.SYNC) {
+                throw new IOException("Input/output error");
+            }
+        });
+        assertThatThrownBy(() -> log.log.saveCursor("c", 0)).hasMessageContaining("Input/output error");
+        assertThat(log.log.state()).isEqualTo(LogState.FAILED);
     }
 }

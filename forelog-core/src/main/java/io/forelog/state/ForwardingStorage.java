@@ -48,6 +48,11 @@ abstract class ForwardingStorage implements Storage {
     }
 
     @Override
+    public boolean hasFailed() {
+        return storage.hasFailed();
+    }
+
+    @Override
     public void checkPlace() throws IOException {
         storage.checkPlace();
     }

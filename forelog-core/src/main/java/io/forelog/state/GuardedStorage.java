@@ -13,28 +13,50 @@ import org.jspecify.annotations.Nullable;
 /** An owner's storage, which changes nothing once the log is no longer that owner's. */
 final class GuardedStorage extends ForwardingStorage {
     private final Tenure tenure;
+    private final LifeCycle life;
 
-    GuardedStorage(Storage storage, Tenure tenure) {
+    GuardedStorage(Storage storage, Tenure tenure, LifeCycle life) {
         super(storage);
         this.tenure = tenure;
+        this.life = life;
+    }
+
+    /** Fails the log if no later change could succeed, whoever has asked for this one. */
+    private IOException noted(IOException error) {
+        if (hasFailed()) {
+            life.fail(error);
+        }
+        return tenure.failIfFenced(error);
     }
 
     @Override
     public @Nullable Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
         tenure.requireOwn();
-        return super.swap(name, expected, next);
+        try {
+            return super.swap(name, expected, next);
+        } catch (IOException e) {
+            throw noted(e);
+        }
     }
 
     @Override
     public void remove(String name) throws IOException {
         tenure.requireOwn();
-        super.remove(name);
+        try {
+            super.remove(name);
+        } catch (IOException e) {
+            throw noted(e);
+        }
     }
 
     @Override
     public Appender create(SegmentId id, long leastBytes, long wantedBytes) throws IOException {
         tenure.requireLease();
-        return super.create(id, leastBytes, wantedBytes);
+        try {
+            return super.create(id, leastBytes, wantedBytes);
+        } catch (IOException e) {
+            throw noted(e);
+        }
     }
 
     @Override
@@ -52,12 +74,20 @@ final class GuardedStorage extends ForwardingStorage {
     @Override
     public void tidy(Segment segment) throws IOException {
         tenure.requireOwn();
-        super.tidy(segment);
+        try {
+            super.tidy(segment);
+        } catch (IOException e) {
+            throw noted(e);
+        }
     }
 
     @Override
     public void delete(Collection<SegmentId> ids) throws IOException {
         tenure.requireOwn();
-        super.delete(ids);
+        try {
+            super.delete(ids);
+        } catch (IOException e) {
+            throw noted(e);
+        }
     }
 }

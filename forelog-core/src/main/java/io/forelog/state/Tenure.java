@@ -69,7 +69,7 @@ public final class Tenure {
 
     /** The storage as the owner's parts may use it, once the owner has written its first manifest. */
     public Storage guard() {
-        return new GuardedStorage(storage, this);
+        return new GuardedStorage(storage, this, life);
     }
 
     /** Takes note of a manifest that the owner has written or accepted. */

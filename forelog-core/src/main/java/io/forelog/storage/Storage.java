@@ -60,6 +60,16 @@ public interface Storage extends Closeable {
     default void checkPlace() throws IOException {}
 
     /**
+     * Tells whether an error has left this connection unable to make anything durable, as a failed sync does where segments and
+     * values share a file. The log then fails, so that its user reopens it. It does no I/O.
+     *
+     * @return whether only a new connection can write
+     */
+    default boolean hasFailed() {
+        return false;
+    }
+
+    /**
      * Reads a value. What it returns is durable, and no older than the last swap that had returned.
      *
      * @param name lower-case letters, digits, {@code -} and {@code _}

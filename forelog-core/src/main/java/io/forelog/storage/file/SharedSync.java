@@ -15,7 +15,7 @@ public final class SharedSync {
 
     // Changed under `lock`.
     private final AtomicLong begun = new AtomicLong();
-    private @Nullable IOException failure;
+    private volatile @Nullable IOException failure;
 
     public SharedSync(DiskFile file) {
         this.file = file;
@@ -39,5 +39,9 @@ public final class SharedSync {
         } finally {
             lock.unlock();
         }
+    }
+
+    public boolean hasFailed() {
+        return failure != null;
     }
 }

@@ -165,6 +165,10 @@ final class Device implements Bytes, Closeable {
         });
     }
 
+    boolean hasFailed() {
+        return syncs.hasFailed();
+    }
+
     void sync() throws IOException {
         syncs.sync();
     }

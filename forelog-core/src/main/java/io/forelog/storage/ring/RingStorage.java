@@ -180,6 +180,12 @@ public final class RingStorage implements Storage {
         requireOwn(reader); // Past the cache, which does not show another machine's writes.
     }
 
+    @Override
+    public boolean hasFailed() {
+        Device device = writer;
+        return device != null && device.hasFailed();
+    }
+
     // A device's node may be made anew at any time, and is the same device.
     private void requireInPlace() throws IOException {
         if (isFile && !writer().isAt(settings.path())) {
