@@ -128,6 +128,7 @@ class UpkeepCostTest {
             AtomicInteger countdown = new AtomicInteger(nth);
             log.disk.intercept((operation, path, bytes) -> {
                 if (operation == Operation.READ
+                        && bytes > Long.BYTES // Not the owner's check of its own last flush.
                         && path.toString().endsWith(".segment")
                         && countdown.getAndDecrement() == 0) {
                     log.reset(0);
