@@ -147,11 +147,12 @@ class RealDiskIT extends OnMachine {
                     .hasSizeGreaterThan(20)
                     .allSatisfy(file -> assertThat(Files.getOwner(file).getName())
                             .as("%s", file)
-                            .isEqualTo("nobody")); }
-Path own = machine.directoryOf("nobody", "own");
-pipe("a\n", "append", own);
-assertThat(run("delete", own).exit()).isZero();
-assertThat(own).as("its user could not make it again").isEmptyDirectory();
+                            .isEqualTo("nobody"));
+        }
+        Path own = machine.directoryOf("nobody", "own");
+        pipe("a\n", "append", own);
+        assertThat(run("delete", own).exit()).isZero();
+        assertThat(own).as("its user could not make it again").isEmptyDirectory();
     }
 
     @Test

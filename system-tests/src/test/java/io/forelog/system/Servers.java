@@ -10,9 +10,9 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import org.apache.hadoop.conf.Configuration;
-import software.amazon.awssdk.services.s3.S3Client;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.junit.jupiter.api.Assumptions;
+import software.amazon.awssdk.services.s3.S3Client;
 
 /** The servers, each started when a test first needs it and stopped when this JVM ends. */
 final class Servers {
@@ -82,17 +82,19 @@ final class Servers {
                         + s3(server).endpoint();
     }
 
-/** Removes all of a location from {@link #newLocation} on MinIO or HDFS, with the server's own client. */
-static void wipe(String location) throws IOException {
-    String path = location.substring(location.indexOf('/', "hdfs://".length()), location.indexOf('?'));
-    if (location.startsWith("hdfs")) {
-        assertThat(hdfs().getFileSystem().delete(new org.apache.hadoop.fs.Path(path), true)).isTrue();
-        return;
+    /** Removes all of a location from {@link #newLocation} on MinIO or HDFS, with the server's own client. */
+    static void wipe(String location) throws IOException {
+        String path = location.substring(location.indexOf('/', "hdfs://".length()), location.indexOf('?'));
+        if (location.startsWith("hdfs")) {
+            assertThat(hdfs().getFileSystem().delete(new org.apache.hadoop.fs.Path(path), true))
+                    .isTrue();
+            return;
+        }
+        try (S3Client client = S3Server.client(s3("minio").endpoint())) {
+            client.listObjectsV2Paginator(list -> list.bucket(S3Server.BUCKET).prefix(path.substring(1)))
+                    .contents()
+                    .forEach(object -> client.deleteObject(
+                            delete -> delete.bucket(S3Server.BUCKET).key(object.key())));
+        }
     }
-    try (S3Client client = S3Server.client(s3("minio").endpoint())) {
-        client.listObjectsV2Paginator(list -> list.bucket(S3Server.BUCKET).prefix(path.substring(1)))
-                .contents()
-                .forEach(object -> client.deleteObject(delete -> delete.bucket(S3Server.BUCKET).key(object.key())));
-    }
-}
 }

@@ -1,9 +1,8 @@
 package io.forelog.system;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.forelog.FencedException;
 import io.forelog.Forelog;
@@ -125,21 +124,21 @@ class TakeoverIT {
         assertThat(Forelog.verify(location, Options.defaults()).damage()).isEmpty();
     }
 
-@ParameterizedTest
-@ValueSource(strings = {"minio", "hdfs"})
-void ownerWhoseFilesAreRemovedBehindItsBackStopsAndLeavesTheNewLogAlone(String server) throws Exception {
-    String location = Servers.newLocation(server);
-    try (Forelog old = Forelog.open(location)) {
-        old.append("old".getBytes(UTF_8));
-        Servers.wipe(location);
-        try (Forelog next = Forelog.open(location)) {
-            next.append("new 0".getBytes(UTF_8));
-            Thread.sleep(2000); // The promised bound.
-            assertThatThrownBy(() -> old.append(new byte[1])).isInstanceOf(FencedException.class);
-            assertThatThrownBy(() -> old.saveCursor("c", 0)).isInstanceOf(FencedException.class);
-            next.append("new 1".getBytes(UTF_8));
+    @ParameterizedTest
+    @ValueSource(strings = {"minio", "hdfs"})
+    void ownerWhoseFilesAreRemovedBehindItsBackStopsAndLeavesTheNewLogAlone(String server) throws Exception {
+        String location = Servers.newLocation(server);
+        try (Forelog old = Forelog.open(location)) {
+            old.append("old".getBytes(UTF_8));
+            Servers.wipe(location);
+            try (Forelog next = Forelog.open(location)) {
+                next.append("new 0".getBytes(UTF_8));
+                Thread.sleep(2000); // The promised bound.
+                assertThatThrownBy(() -> old.append(new byte[1])).isInstanceOf(FencedException.class);
+                assertThatThrownBy(() -> old.saveCursor("c", 0)).isInstanceOf(FencedException.class);
+                next.append("new 1".getBytes(UTF_8));
+            }
         }
+        assertThat(values(location)).containsExactly("new 0", "new 1");
     }
-    assertThat(values(location)).containsExactly("new 0", "new 1");
-}
 }
