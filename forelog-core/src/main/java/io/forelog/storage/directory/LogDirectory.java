@@ -44,6 +44,7 @@ final class LogDirectory implements Closeable {
     }
 
     /** Makes the directory if it is missing, and holds on to it. */
+    @SuppressWarnings("StreamResourceLeak") // It is closed with this.
     void pin() throws IOException {
         try {
             FileOwners.createDirectories(path);

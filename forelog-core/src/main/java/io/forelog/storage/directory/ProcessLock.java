@@ -44,8 +44,9 @@ final class ProcessLock implements Closeable {
             lock = tryLockFile(directory, lockFile, 0, false);
             return lock == null ? null : new ProcessLock(guard, lock, directory.identity(lockFile));
         } catch (IOException e) {
+            DiskFile taken = lock;
             try (guard;
-                    DiskFile taken = lock) {
+                    taken) {
                 throw e;
             }
         } finally {
