@@ -43,8 +43,8 @@ import org.jspecify.annotations.Nullable;
  * </pre>
  *
  * The writer's lock is never held during I/O, nor while the manifest's is taken. The one step from right to left is
- * a failed swap, which takes the writer's lock to wake those who wait; that is safe because no holder of the writer's
- * lock waits for the manifest's. The monitor of {@link Acknowledgements} comes last, and no callback runs under any lock.
+ * failing the log, which takes the writer's lock to wake those who wait; that is safe because no holder of the writer's
+ * lock waits for the manifest's. An append lets go of the writer's lock before it makes room. The monitor of {@link Acknowledgements} comes last, and no callback runs under any lock.
  *
  * @param <F> what the caller keeps of a flush
  */
