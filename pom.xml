@@ -22,21 +22,23 @@
     <module>forelog-bom</module>
     <module>forelog-core</module>
     <module>forelog-testkit</module>
-    <module>forelog-s3</module>
-    <module>forelog-hdfs</module>
+    <module>storages/forelog-s3</module>
+    <module>storages/forelog-hdfs</module>
     <module>forelog-cli</module>
-    <module>test-servers</module>
-    <module>forelog-spark</module>
-    <module>forelog-flink</module>
-    <module>forelog-micrometer</module>
+    <module>dev/test-servers</module>
+    <module>adapters/forelog-spark</module>
+    <module>adapters/forelog-flink</module>
+    <module>adapters/forelog-micrometer</module>
     <module>examples</module>
-    <module>system-tests</module>
+    <module>dev/system-tests</module>
   </modules>
 
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <skipTests>false</skipTests>
+    <excludedGroups>heavy</excludedGroups>
+    <forelog.full>false</forelog.full>
     <skipITs>${skipTests}</skipITs>
     <maven.install.skip>false</maven.install.skip>
     <javadoc.strict>false</javadoc.strict>
@@ -199,6 +201,9 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
+            <systemPropertyVariables>
+              <forelog.full>${forelog.full}</forelog.full>
+            </systemPropertyVariables>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
@@ -211,6 +216,9 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <trimStackTrace>false</trimStackTrace>
+            <systemPropertyVariables>
+              <forelog.full>${forelog.full}</forelog.full>
+            </systemPropertyVariables>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
               <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
@@ -237,8 +245,8 @@
           </configuration>
         </plugin>
         <plugin>
-          <artifactId>maven-assembly-plugin</artifactId>
-          <version>3.8.0</version>
+          <artifactId>maven-shade-plugin</artifactId>
+          <version>3.6.2</version>
         </plugin>
         <plugin>
           <artifactId>maven-dependency-plugin</artifactId>
@@ -305,11 +313,19 @@
   </build>
 
   <profiles>
+    <!-- All tests: also those tagged "heavy", and the searches at their full length. -->
+    <profile>
+      <id>full</id>
+      <properties>
+        <excludedGroups/>
+        <forelog.full>true</forelog.full>
+      </properties>
+    </profile>
     <!-- The benchmark, which downloads the logs that it compares with. -->
     <profile>
       <id>bench</id>
       <modules>
-        <module>forelog-bench</module>
+        <module>dev/forelog-bench</module>
       </modules>
     </profile>
     <!-- The formatter check and Error Prone on all code, NullAway on the main sources. Warnings are errors. -->

@@ -2,16 +2,13 @@ package io.forelog;
 
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.pool.IoTask;
 import java.io.IOException;
 
 /** Turns the engine's trouble into the public exceptions. */
 final class Errors {
     interface Call<T> {
         T run() throws IOException;
-    }
-
-    interface Action {
-        void run() throws IOException;
     }
 
     private Errors() {}
@@ -24,9 +21,9 @@ final class Errors {
         }
     }
 
-    static void run(String location, Action action) throws LogException {
+    static void run(String location, IoTask task) throws LogException {
         try {
-            action.run();
+            task.run();
         } catch (IOException e) {
             throw translate(location, e);
         }

@@ -2,9 +2,9 @@ package io.forelog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.forelog.upkeep.Opening;
-import io.forelog.upkeep.Owner;
-import io.forelog.upkeep.OwnerSettings;
+import io.forelog.owner.Opening;
+import io.forelog.owner.Owner;
+import io.forelog.owner.OwnerSettings;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -442,7 +442,7 @@ public final class Forelog extends LogView {
      * @throws LogException if the storage fails
      */
     public void trimBefore(long sequence) throws LogException {
-        Errors.run(location, () -> owner.removal().trimBefore(sequence));
+        Errors.run(location, () -> owner.editor().trimBefore(sequence));
     }
 
     /**
@@ -452,7 +452,7 @@ public final class Forelog extends LogView {
      */
     public void awaitDeletions() throws LogException {
         owner.access().life().requireReadable();
-        Errors.run(location, owner.reaper()::await);
+        Errors.run(location, owner.reclaimer()::await);
     }
 
     /**
@@ -463,7 +463,7 @@ public final class Forelog extends LogView {
      * @throws LogException if it is below the committed position or the compaction horizon, or the storage fails
      */
     public void truncateFrom(long sequence) throws LogException {
-        Errors.run(location, () -> owner.removal().truncateFrom(sequence));
+        Errors.run(location, () -> owner.editor().truncateFrom(sequence));
     }
 
     /**
@@ -473,7 +473,7 @@ public final class Forelog extends LogView {
      * @throws LogException if it is below the committed position, or the storage fails
      */
     public void reset(long nextSequence) throws LogException {
-        Errors.run(location, () -> owner.removal().reset(Errors.requireSequence(nextSequence)));
+        Errors.run(location, () -> owner.editor().reset(Errors.requireSequence(nextSequence)));
     }
 
     /** Flushes what waits first, so any sequence that was given out may be committed. */
@@ -492,7 +492,7 @@ public final class Forelog extends LogView {
      * @throws LogException if the id is not higher, there are 10,000 checkpoints, or the storage fails
      */
     public long checkpoint(long id) throws LogException {
-        return Errors.call(location, () -> owner.removal().checkpoint(id));
+        return Errors.call(location, () -> owner.editor().checkpoint(id));
     }
 
     /**
@@ -503,7 +503,7 @@ public final class Forelog extends LogView {
      * @throws LogException if there is no such checkpoint, or as {@link #truncateFrom} does
      */
     public long rollbackTo(long id) throws LogException {
-        return Errors.call(location, () -> owner.removal().rollbackTo(id));
+        return Errors.call(location, () -> owner.editor().rollbackTo(id));
     }
 
     /**

@@ -2,10 +2,11 @@ package io.forelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.connection.Connection;
+import io.forelog.connection.IdleRelease;
+import io.forelog.connection.LifeCycle;
 import io.forelog.pool.Workers;
-import io.forelog.state.Connection;
-import io.forelog.state.IdleRelease;
-import io.forelog.state.LifeCycle;
+import io.forelog.read.SearchByHeaders;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageProvider;
 import io.forelog.storage.directory.DirectoryStorage;
@@ -124,7 +125,8 @@ final class Location {
         }
         return new Location(location, options -> {
             checkProperties(location, options, RingSettings.propertyNames());
-            return new RingStorage(RingSettings.parse(Path.of(path), query, options.properties()));
+            return new RingStorage(
+                    RingSettings.parse(Path.of(path), query, options.properties()), new SearchByHeaders());
         });
     }
 

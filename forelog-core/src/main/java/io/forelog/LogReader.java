@@ -1,8 +1,8 @@
 package io.forelog;
 
 import io.forelog.format.RecordDecoder;
-import io.forelog.read.Cursor;
-import io.forelog.read.RecordCursor;
+import io.forelog.read.ForwardReader;
+import io.forelog.read.RecordReader;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class LogReader implements AutoCloseable {
     private final String location;
-    private final Cursor cursor;
+    private final RecordReader records;
     private final RecordDecoder record;
     private final Excerpt key = new Excerpt();
     private final Excerpt value = new Excerpt();
@@ -55,10 +55,10 @@ public final class LogReader implements AutoCloseable {
         }
     }
 
-    LogReader(String location, Cursor cursor) {
+    LogReader(String location, RecordReader records) {
         this.location = location;
-        this.cursor = cursor;
-        this.record = cursor.record();
+        this.records = records;
+        this.record = records.record();
     }
 
     /**
@@ -72,7 +72,7 @@ public final class LogReader implements AutoCloseable {
     public boolean next() throws LogException {
         leaveRecord();
         try {
-            onRecord = cursor.next();
+            onRecord = records.next();
             return onRecord;
         } catch (IOException e) {
             throw Errors.translate(location, e);
@@ -91,7 +91,7 @@ public final class LogReader implements AutoCloseable {
             return true;
         }
         try {
-            onRecord = cursor.await(TimeUnit.NANOSECONDS.convert(wait), () -> closed);
+            onRecord = records.await(TimeUnit.NANOSECONDS.convert(wait), () -> closed);
             if (closed && !onRecord) {
                 release();
             }
@@ -115,8 +115,8 @@ public final class LogReader implements AutoCloseable {
         return this;
     }
 
-    RecordCursor forward() {
-        if (cursor instanceof RecordCursor forward) {
+    ForwardReader forward() {
+        if (records instanceof ForwardReader forward) {
             return forward;
         }
         throw new IllegalArgumentException("that needs a forward reader");
@@ -182,6 +182,6 @@ public final class LogReader implements AutoCloseable {
     private synchronized void release() {
         key.forget();
         value.forget();
-        cursor.close();
+        records.close();
     }
 }

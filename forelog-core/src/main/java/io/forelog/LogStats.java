@@ -5,7 +5,7 @@ import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
 import io.forelog.holds.Hold;
-import io.forelog.state.Snapshot;
+import io.forelog.manifest.Snapshot;
 import io.forelog.storage.Storage;
 import java.util.Collections;
 import java.util.LinkedHashMap;

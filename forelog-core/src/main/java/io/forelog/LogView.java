@@ -1,5 +1,8 @@
 package io.forelog;
 
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.connection.Notes;
+import io.forelog.edit.Committing;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
@@ -8,17 +11,15 @@ import io.forelog.format.SavedCursor;
 import io.forelog.holds.Cursors;
 import io.forelog.holds.Hold;
 import io.forelog.holds.Holds;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SnapshotSource;
+import io.forelog.read.ForwardReader;
 import io.forelog.read.ReadAccess;
-import io.forelog.read.RecordCursor;
-import io.forelog.read.ReverseCursor;
+import io.forelog.read.ReverseReader;
 import io.forelog.read.TimeSearch;
-import io.forelog.state.BackgroundFailures;
-import io.forelog.state.Notes;
-import io.forelog.state.Snapshot;
-import io.forelog.state.Snapshots;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.ValueNames;
-import io.forelog.upkeep.Committing;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Instant;
@@ -67,7 +68,7 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails
      */
     public final long firstSequence() throws LogException {
-        return Errors.call(location, snapshots()::confirmed).firstSequence();
+        return Errors.call(location, () -> snapshots().fresh(Freshness.SHAPE)).firstSequence();
     }
 
     /**
@@ -77,7 +78,7 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails, or damage hides the end
      */
     public final long nextSequence() throws LogException {
-        return Errors.call(location, () -> snapshots().latest().requireKnownEnd())
+        return Errors.call(location, () -> snapshots().fresh(Freshness.RECORDS).requireKnownEnd())
                 .nextSequence();
     }
 
@@ -91,11 +92,13 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails
      */
     public final StoredRecord read(long sequence) throws LogException {
-        try (RecordCursor cursor = cursor(sequence, sequence == Long.MAX_VALUE ? sequence : sequence + 1)) {
-            if (!cursor.next()) {
-                throw cursor.absent(sequence);
+        access.life().requireReadable();
+        try (ForwardReader records =
+                new ForwardReader(access, sequence, sequence == Long.MAX_VALUE ? sequence : sequence + 1)) {
+            if (!records.next()) {
+                throw records.absent(sequence);
             }
-            return new StoredRecord(cursor.record());
+            return new StoredRecord(records.record());
         } catch (IOException e) {
             throw Errors.translate(location, e);
         }
@@ -150,10 +153,10 @@ public sealed class LogView implements Closeable permits Forelog {
         return new LogReader(location, Errors.call(location, () -> forward(from, Long.MAX_VALUE, true)));
     }
 
-    private RecordCursor forward(long from, long to, boolean committedOnly) throws IOException {
-        Snapshot now = snapshots().confirmed();
+    private ForwardReader forward(long from, long to, boolean committedOnly) throws IOException {
+        Snapshot now = snapshots().fresh(Freshness.SHAPE);
         if (from > now.nextSequence() && from < to) {
-            now = snapshots().latest();
+            now = snapshots().fresh(Freshness.RECORDS);
             if (from > now.nextSequence() && now.damage() == null) {
                 System.getLogger("io.forelog")
                         .log(
@@ -162,7 +165,7 @@ public sealed class LogView implements Closeable permits Forelog {
                                         + now.nextSequence() + ". It will skip the records in between");
             }
         }
-        return new RecordCursor(access, now, from, to, committedOnly).watchingTombstones();
+        return new ForwardReader(access, now, from, to, committedOnly).watchingTombstones();
     }
 
     /**
@@ -179,9 +182,9 @@ public sealed class LogView implements Closeable permits Forelog {
     private LogReader readerAt(String name, boolean committedOnly) throws LogException {
         return new LogReader(location, Errors.call(location, () -> {
             SavedCursor saved = cursorStore().load(name);
-            Snapshot now = snapshots().confirmed();
+            Snapshot now = snapshots().fresh(Freshness.SHAPE);
             long from = saved == null ? now.firstSequence() : cursors.resumeAt(name, saved, now.manifest());
-            return new RecordCursor(access, now, from, Long.MAX_VALUE, committedOnly).watchingTombstones();
+            return new ForwardReader(access, now, from, Long.MAX_VALUE, committedOnly).watchingTombstones();
         }));
     }
 
@@ -195,12 +198,7 @@ public sealed class LogView implements Closeable permits Forelog {
      */
     public final LogReader reverseReader(long from, long to) throws LogException {
         requireRange(from, to);
-        return new LogReader(location, Errors.call(location, () -> new ReverseCursor(access, from, to)));
-    }
-
-    private RecordCursor cursor(long from, long to) throws IOException {
-        requireRange(from, to);
-        return new RecordCursor(access, from, to);
+        return new LogReader(location, Errors.call(location, () -> new ReverseReader(access, from, to)));
     }
 
     private void requireRange(long from, long to) {
@@ -276,7 +274,9 @@ public sealed class LogView implements Closeable permits Forelog {
     }
 
     private Commits commits() throws LogException {
-        return Errors.call(location, snapshots()::reloaded).manifest().commits();
+        return Errors.call(location, () -> snapshots().fresh(Freshness.COMMITS))
+                .manifest()
+                .commits();
     }
 
     /**
@@ -288,7 +288,8 @@ public sealed class LogView implements Closeable permits Forelog {
      */
     public final NavigableMap<String, Long> cursors() throws LogException {
         Map<String, SavedCursor> saved = Errors.call(location, cursorStore()::all);
-        Manifest manifest = Errors.call(location, snapshots()::confirmed).manifest();
+        Manifest manifest =
+                Errors.call(location, () -> snapshots().fresh(Freshness.SHAPE)).manifest();
         NavigableMap<String, Long> positions = new TreeMap<>();
         saved.forEach((name, cursor) -> positions.put(name, cursor.position(manifest)));
         return positions;
@@ -316,7 +317,7 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails
      */
     public final void saveCursor(String name, LogReader reader) throws LogException {
-        RecordCursor records = reader.forward();
+        ForwardReader records = reader.forward();
         if (!records.position().logId().equals(id())) {
             throw new IllegalArgumentException("the reader belongs to another log");
         }
@@ -366,7 +367,7 @@ public sealed class LogView implements Closeable permits Forelog {
             } catch (IOException e) {
                 damage = Fault.requireDamage(e);
             }
-            Snapshot now = snapshots().latest();
+            Snapshot now = snapshots().fresh(Freshness.RECORDS);
             List<Hold> holds = new Holds(access).all(now.manifest(), values, saved);
             return new LogStats(access.storage(), now, saved, damage, holds, failures(values), state(), writes());
         });
@@ -387,11 +388,11 @@ public sealed class LogView implements Closeable permits Forelog {
      */
     public final List<LogDamage> missingSegments() throws LogException {
         return Errors.call(location, () -> {
-            Manifest before = snapshots().confirmed().manifest();
+            Manifest before = snapshots().fresh(Freshness.SHAPE).manifest();
             Set<SegmentId> missing = before.segmentIds();
             access.storage().list().forEach(missing::remove);
             // What the owner has removed meanwhile is not missing.
-            return snapshots().confirmed().manifest().segments().stream()
+            return snapshots().fresh(Freshness.SHAPE).manifest().segments().stream()
                     .filter(entry -> missing.contains(entry.id()))
                     .map(entry -> new LogDamage(new Damage(
                             entry.id(),
@@ -409,7 +410,7 @@ public sealed class LogView implements Closeable permits Forelog {
         return null;
     }
 
-    private Snapshots snapshots() {
+    private SnapshotSource snapshots() {
         access.life().requireReadable();
         return access.state();
     }

@@ -1,16 +1,16 @@
 package io.forelog;
 
+import io.forelog.connection.Connection;
 import io.forelog.fault.Fault;
+import io.forelog.manifest.ManifestStore;
+import io.forelog.offline.Copying;
+import io.forelog.offline.DamageSurvey;
+import io.forelog.offline.Deletion;
+import io.forelog.offline.Repair;
+import io.forelog.owner.RecoveryDecision;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.ViewState;
-import io.forelog.state.Connection;
-import io.forelog.state.ManifestStore;
 import io.forelog.storage.Storage;
-import io.forelog.upkeep.Copying;
-import io.forelog.upkeep.Deletion;
-import io.forelog.upkeep.Opening;
-import io.forelog.upkeep.Repair;
-import io.forelog.upkeep.Survey;
 import java.io.IOException;
 import java.nio.file.Path;
 
@@ -32,7 +32,8 @@ final class Operations {
     /** Returns the storage, unless the options demand an owner's name that its log does not show. */
     private static Storage named(Connection connection, Options options) throws IOException {
         if (!options.expectedOwnerName().isEmpty()) {
-            Opening.requireName(new ManifestStore(connection.storage()).require(), options.expectedOwnerName());
+            RecoveryDecision.requireName(
+                    new ManifestStore(connection.storage()).require().owner().name(), options.expectedOwnerName());
         }
         return connection.storage();
     }
@@ -42,7 +43,7 @@ final class Operations {
                 options,
                 connection -> new Verification(
                         options.progress(),
-                        (progress, listener) -> Survey.of(named(connection, options), progress, listener)));
+                        (progress, listener) -> DamageSurvey.of(named(connection, options), progress, listener)));
     }
 
     static Verification repair(Location location, RepairMode mode, Path saveTo, Options options) throws LogException {

@@ -3,12 +3,12 @@ package io.forelog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.cleanup.Compaction;
+import io.forelog.cleanup.Retention;
+import io.forelog.owner.OwnerSettings;
 import io.forelog.pool.SharedWorkers;
 import io.forelog.pool.Workers;
 import io.forelog.storage.Traits;
-import io.forelog.upkeep.Compaction;
-import io.forelog.upkeep.OwnerSettings;
-import io.forelog.upkeep.Retention;
 import io.forelog.write.WriteSettings;
 import java.time.Clock;
 import java.time.Duration;

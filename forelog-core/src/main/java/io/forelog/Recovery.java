@@ -1,6 +1,6 @@
 package io.forelog;
 
-import io.forelog.upkeep.Opening;
+import io.forelog.owner.Opening;
 
 /** What opening a log found, and what it cut. Immutable. */
 public final class Recovery {

@@ -1,8 +1,8 @@
 package io.forelog;
 
 import io.forelog.fault.Fault;
-import io.forelog.upkeep.Progress;
-import io.forelog.upkeep.Survey;
+import io.forelog.offline.DamageSurvey;
+import io.forelog.watch.Progress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -13,11 +13,11 @@ import java.util.function.Consumer;
 public final class Verification {
     private static final int MOST_LISTED = 1000;
 
-    private final Survey survey;
+    private final DamageSurvey survey;
     private final List<LogDamage> damage;
 
     interface Work {
-        Survey run(Progress progress, Consumer<Fault> listener) throws IOException;
+        DamageSurvey run(Progress progress, Consumer<Fault> listener) throws IOException;
     }
 
     Verification(ProgressListener listener, Work work) throws IOException {

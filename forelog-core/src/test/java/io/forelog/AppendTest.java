@@ -24,6 +24,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -144,6 +145,7 @@ class AppendTest {
     }
 
     @Test
+    @Tag("heavy")
     void stuckCallbackHoldsUpNeitherAppendsNorClose() throws IOException {
         CountDownLatch release = new CountDownLatch(1);
         CompletableFuture<Long> later;

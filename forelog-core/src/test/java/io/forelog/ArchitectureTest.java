@@ -2,11 +2,19 @@ package io.forelog;
 
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
-import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import io.forelog.storage.support.BoundedCache;
+import io.forelog.storage.support.Checksum;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.zip.CRC32C;
 import org.junit.jupiter.api.Test;
 
 class ArchitectureTest {
@@ -14,9 +22,50 @@ class ArchitectureTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("io.forelog");
 
+    /** From the top down, as docs/architecture.md draws them. Packages on one line do not know each other. */
+    private static final List<List<String>> LAYERS = Stream.of(
+                    "api",
+                    "owner",
+                    "cleanup offline",
+                    "edit rewrite",
+                    "holds",
+                    "write read",
+                    "manifest",
+                    "connection",
+                    "fault watch",
+                    "format",
+                    "storage.directory storage.ring",
+                    "storage.file",
+                    "storage.support",
+                    "storage",
+                    "pool")
+            .map(layer -> List.of(layer.split(" ")))
+            .toList();
+
+    private static String nameOf(JavaClass type) {
+        return type.getPackageName().equals("io.forelog")
+                ? "api"
+                : type.getPackageName().replace("io.forelog.", "");
+    }
+
+    private static int depthOf(JavaClass type) {
+        return IntStream.range(0, LAYERS.size())
+                .filter(depth -> LAYERS.get(depth).contains(nameOf(type)))
+                .findAny()
+                .orElseThrow(() -> new AssertionError(type.getPackageName() + " belongs to no layer"));
+    }
+
     @Test
-    void packagesFormNoCycle() {
-        slices().matching("io.(**)").should().beFreeOfCycles().check(CORE);
+    void eachPackageUsesOnlyTheLayersBelowIt() {
+        assertThat(CORE.stream().map(ArchitectureTest::nameOf).distinct())
+                .containsExactlyInAnyOrderElementsOf(
+                        LAYERS.stream().flatMap(List::stream).toList());
+        assertThat(CORE.stream()
+                        .flatMap(type -> type.getDirectDependenciesFromSelf().stream())
+                        .filter(use -> use.getTargetClass().getPackageName().startsWith("io.forelog"))
+                        .filter(use -> !nameOf(use.getOriginClass()).equals(nameOf(use.getTargetClass())))
+                        .filter(use -> depthOf(use.getTargetClass()) <= depthOf(use.getOriginClass())))
+                .isEmpty();
     }
 
     @Test
@@ -43,10 +92,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void formatDoesNoIo() {
+    void formatAndDecisionsDoNoIo() {
         noClasses()
                 .that()
-                .resideInAPackage("io.forelog.format")
+                .haveNameMatching("io.forelog.format.*|.*[.](RecoveryDecision|TailVerdict|GroupCommit)\\b.*")
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("java.nio.(file|channels).*|io.forelog.storage.(Storage|Appender)")
@@ -59,6 +108,23 @@ class ArchitectureTest {
                 .should()
                 .dependOnClassesThat()
                 .haveNameMatching("java.nio.MappedByteBuffer|java.nio.channels.FileChannel")
+                .check(CORE);
+    }
+
+    @Test
+    void thereIsOneChecksumAndOneCache() {
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(Checksum.class)
+                .should()
+                .dependOnClassesThat()
+                .belongToAnyOf(CRC32C.class)
+                .check(CORE);
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(BoundedCache.class)
+                .should()
+                .callConstructor(LinkedHashMap.class, int.class, float.class, boolean.class)
                 .check(CORE);
     }
 }

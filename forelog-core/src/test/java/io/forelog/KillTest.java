@@ -53,7 +53,7 @@ class KillTest {
         Path location = directory.resolve("log");
         Map<Long, Long> acknowledged = new HashMap<>();
         Random random = new Random(1);
-        for (int round = 0; round < 25; round++) {
+        for (int round = 0; round < (Boolean.getBoolean("forelog.full") ? 25 : 6); round++) {
             Process writer = Logs.java(Writer.class, location.toString()).start();
             try (BufferedReader acks = writer.inputReader(UTF_8)) {
                 // Some kills come while it starts and recovers, and the others after some number of records.

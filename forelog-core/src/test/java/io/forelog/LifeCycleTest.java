@@ -15,6 +15,7 @@ import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -89,14 +90,9 @@ class LifeCycleTest {
     void closeWakesAWaitingReader() throws Exception {
         Forelog log = Forelog.open(directory);
         LogReader reader = log.reader(0);
-        Logs.inParallel(2, thread -> {
-            if (thread == 0) {
-                assertThatThrownBy(() -> reader.next(Duration.ofDays(1))).isInstanceOf(IllegalStateException.class);
-            } else {
-                Thread.sleep(50);
-                log.close();
-            }
-        });
+        FutureTask<Boolean> waiting = Logs.parked(() -> reader.next(Duration.ofDays(1)));
+        log.close();
+        assertThatThrownBy(waiting::get).cause().isInstanceOf(IllegalStateException.class);
     }
 
     /** Exits with 4 if the log is locked. */

@@ -1,7 +1,9 @@
 package io.forelog;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
+import io.forelog.manifest.SnapshotSource;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -13,6 +15,8 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** Small helpers that the tests share. */
@@ -68,6 +72,19 @@ final class Logs {
                 main.getName()));
         command.addAll(List.of(arguments));
         return new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT);
+    }
+
+    /** Starts a reader's call on another thread, and returns once that is parked to wait for records. */
+    static <T> FutureTask<T> parked(Callable<T> call) throws InterruptedException {
+        FutureTask<T> task = new FutureTask<>(call);
+        Thread thread = new Thread(task);
+        thread.setDaemon(true);
+        thread.start();
+        while (!(LockSupport.getBlocker(thread) instanceof SnapshotSource)) {
+            assertThat(task).as("a call that should be waiting").isNotDone();
+            Thread.sleep(1);
+        }
+        return task;
     }
 
     /** Runs the task on that many threads at once, and rethrows what any of them throws. */

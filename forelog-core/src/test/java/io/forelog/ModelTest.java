@@ -75,6 +75,12 @@ class ModelTest {
     }
 
     @Property(tries = 150, seed = "1")
+    @net.jqwik.api.Tag("heavy")
+    void logAndViewMatchTheModelInManyMoreRuns(@ForAll("steps") List<Step> steps) throws IOException {
+        logAndViewMatchTheModel(steps);
+    }
+
+    @Property(tries = 20, seed = "2")
     void logAndViewMatchTheModel(@ForAll("steps") List<Step> steps) throws IOException {
         model.clear();
         first = 0;

@@ -13,6 +13,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -66,6 +67,7 @@ class WaitTest {
     }
 
     @Test
+    @Tag("heavy")
     void closeLeavesTheCallbacksBehindAStuckOneInOrder() throws Exception {
         CountDownLatch release = new CountDownLatch(1);
         List<Long> order = new CopyOnWriteArrayList<>();
@@ -89,13 +91,7 @@ class WaitTest {
         try (Forelog log = Forelog.open(directory);
                 LogView view = Forelog.openView(directory)) {
             LogReader reader = (ofView ? view : log).reader(0);
-            FutureTask<Boolean> found = new FutureTask<>(() -> reader.next(Duration.ofDays(1)));
-            Thread consumer = new Thread(found);
-            consumer.setDaemon(true);
-            consumer.start();
-            while (consumer.getState() != Thread.State.TIMED_WAITING) {
-                Thread.sleep(1);
-            }
+            FutureTask<Boolean> found = Logs.parked(() -> reader.next(Duration.ofDays(1)));
             reader.close();
             assertThat(found.get()).isFalse();
             assertThatThrownBy(reader::next).hasMessageContaining("the reader is closed");
@@ -104,6 +100,7 @@ class WaitTest {
 
     @Test
     @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    @Tag("heavy")
     void threadThatACallbackWaitsForGetsItsFuturesResult() throws Exception {
         try (Forelog log = Forelog.open(directory)) {
             CompletableFuture<Long> outcome = inCallback(log, () -> {
@@ -140,6 +137,7 @@ class WaitTest {
 
     @Test
     @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    @Tag("heavy")
     void moreCallbacksThanThereAreThreadsMayEachWaitForACombination() throws Exception {
         CountDownLatch attached = new CountDownLatch(1);
         try (Forelog log = Forelog.open(directory)) {

@@ -20,13 +20,17 @@ final class CrashSearch {
 
     /** Returns how many distinct states of the disk were checked. */
     static int search(Rig rig, Options options, long seed, Script script) throws IOException {
+        return search(new Driver(rig, rig.newDisk(seed), options), "seed " + seed, script);
+    }
+
+    /** The same, from a log that is closed or does not exist yet. */
+    static int search(Driver driver, String name, Script script) throws IOException {
         CrashSearch search = new CrashSearch();
-        Driver driver = new Driver(rig, rig.newDisk(seed), options);
-        search.watch(driver, 1, "seed " + seed);
+        search.watch(driver, 1, name);
         driver.open();
         script.run(driver);
         driver.close();
-        search.crash(driver, 1, "seed " + seed + ", at the end", true);
+        search.crash(driver, 1, name + ", at the end", true);
         assertThat(driver.disk.openHandles()).isEmpty();
         return search.states.size();
     }

@@ -10,13 +10,8 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/**
- * The systematic search, over scripts that cover every operation. {@code -Dforelog.rounds=N} repeats it with N seeds,
- * and {@code -Dforelog.seed=S} starts from another.
- */
+/** The systematic search, over scripts that cover every operation. */
 class CrashSearchTest {
-    static final int ROUNDS = Integer.getInteger("forelog.rounds", 1);
-    static final long SEED = Long.getLong("forelog.seed", 1);
 
     private static final Options SMALL =
             Options.defaults().withSegmentSize(4096).withBufferSize(8192);
@@ -154,14 +149,10 @@ class CrashSearchTest {
         }
     }
 
-    /** The seed after the last for a search that takes that many in a quick run. It grows an eighth as fast as this one. */
-    static long endSeed(int quick) {
-        return SEED + quick * (ROUNDS + 7L) / 8;
-    }
-
     static Stream<org.junit.jupiter.params.provider.Arguments> cases() {
         return Stream.of(Rig.values())
                 .flatMap(rig -> Stream.of(Workload.values())
+                        .filter(work -> Effort.FULL || (rig == Rig.DIRECTORY && work == Workload.APPEND_AND_ROLL))
                         .map(work -> org.junit.jupiter.params.provider.Arguments.of(rig, work)));
     }
 
@@ -169,7 +160,7 @@ class CrashSearchTest {
     @MethodSource("cases")
     @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
     void crashAtEveryCallAndAtEveryCallOfRecoveryKeepsThePromise(Rig rig, Workload workload) throws IOException {
-        for (long seed = SEED; seed < SEED + ROUNDS; seed++) {
+        for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
             int states = CrashSearch.search(rig, SMALL, seed, workload.script);
             assertThat(states).as("distinct crash states").isGreaterThan(500);
             STATES.addAndGet(states);
@@ -180,7 +171,7 @@ class CrashSearchTest {
     @MethodSource("cases")
     void failureOfAnyOneCallLosesNothingAcknowledged(Rig rig, Workload workload) throws IOException {
         for (int failing = 0; ; failing++) {
-            Driver driver = new Driver(rig, rig.newDisk(SEED + failing), SMALL);
+            Driver driver = new Driver(rig, rig.newDisk(Effort.SEED + failing), SMALL);
             int[] countdown = {failing};
             driver.disk.intercept((operation, path, bytes) -> {
                 if (countdown[0]-- == 0) {
@@ -190,7 +181,7 @@ class CrashSearchTest {
             try {
                 runAndRecover(driver, workload, countdown);
             } catch (IOException | RuntimeException | AssertionError e) {
-                throw new AssertionError("seed " + (SEED + failing) + ", failing call " + failing, e);
+                throw new AssertionError("seed " + (Effort.SEED + failing) + ", failing call " + failing, e);
             }
             if (countdown[0] >= 1_000_000) {
                 return;

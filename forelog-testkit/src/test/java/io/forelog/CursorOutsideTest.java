@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 
-import io.forelog.state.Notes;
+import io.forelog.connection.Notes;
 import io.forelog.storage.Storage;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;

@@ -28,7 +28,7 @@ class DamageTest {
         Driver whole = closedLog();
         Set<Long> everLost = new TreeSet<>();
         for (Path file : files(whole, "")) {
-            for (long position = 0; position < Files.size(file); position++) {
+            for (long position = 0; position < Files.size(file); position += Effort.of(61, 1)) {
                 Driver damaged = copy(whole);
                 damaged.disk.flipBit(same(damaged, file), position, (int) (position % 8));
                 try {

@@ -7,11 +7,15 @@ import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.AbstractMap;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.zip.CRC32C;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -26,6 +30,7 @@ class DecoderFuzzTest {
     private static final List<Path> FILES = new ArrayList<>();
     private static final List<List<Integer>> FRAMES = new ArrayList<>();
     private static Driver original;
+    private static long valuesCompared;
 
     @BeforeAll
     static void writeALog() throws IOException {
@@ -54,7 +59,9 @@ class DecoderFuzzTest {
     @Test
     void seededInputsGiveATypedErrorOrTheRightResult() {
         Random random = new Random(1);
-        for (int i = 0; i < 600; i++) {
+        int comparing = 0;
+        for (int i = 0; i < Effort.of(100, 600); i++) {
+            long before = valuesCompared;
             byte[] input = new byte[1 + EDIT_BYTES * random.nextInt(1, 5)];
             random.nextBytes(input);
             try {
@@ -62,7 +69,9 @@ class DecoderFuzzTest {
             } catch (IOException | RuntimeException | AssertionError e) {
                 throw new AssertionError("input " + HexFormat.of().formatHex(input), e);
             }
+            comparing += valuesCompared > before ? 1 : 0;
         }
+        assertThat(comparing).as("inputs that had a value checked").isGreaterThan(Effort.of(75, 480));
     }
 
     static void check(byte[] input) throws IOException {
@@ -78,29 +87,54 @@ class DecoderFuzzTest {
         for (int at = 1; at + EDIT_BYTES <= Math.min(input.length, 100); at += EDIT_BYTES) {
             edit(log, Arrays.copyOfRange(input, at, at + EDIT_BYTES), forged);
         }
+        Set<Map.Entry<Long, ByteBuffer>> stored = new HashSet<>();
+        if (forged) {
+            for (int file = 0; file < FILES.size(); file++) {
+                byte[] segment = Files.readAllBytes(Fixtures.same(log, FILES.get(file)));
+                FRAMES.get(file).stream().skip(1).forEach(start -> ReferenceDecoder.addRecords(segment, start, stored));
+            }
+        } else {
+            log.model.items.forEach((sequence, item) -> stored.add(Map.entry(sequence, item.value())));
+        }
         com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         long before = threads.getCurrentThreadAllocatedBytes();
         Path directory = Fixtures.directory(log);
-        attempt(() -> {
-            try (LogView view = Forelog.openView(directory)) {
-                attempt(() -> view.read(5));
-                Model.Content.of(view)
-                        .values()
-                        .forEach((sequence, value) -> assertThat(forged
-                                        || value.equals(
-                                                log.model.items.get(sequence).value()))
-                                .isTrue());
-            }
-        });
+        attempt(() -> compare(directory, stored));
         attempt(() -> Forelog.open(
                         Fixtures.directory(Fixtures.copy(log)),
                         Options.defaults().withWorkers(ManualWorkers::new))
                 .close());
         if (attempt(() -> Fixtures.repair(log, RepairMode.SALVAGE))) {
             assertThat(log.verify().damage()).isEmpty();
+            // A forged manifest can end the active segment inside a frame. A reader trips over that, and a check does
+            // not.
+            assertThat(attempt(() -> compare(directory, stored)) || forged).isTrue();
         }
         assertThat(log.disk.openHandles()).isEmpty();
         return threads.getCurrentThreadAllocatedBytes() - before;
+    }
+
+    /** Whatever is delivered, by a point read or before an error, is a record that the bytes hold. */
+    private static void compare(Path directory, Set<Map.Entry<Long, ByteBuffer>> stored) throws IOException {
+        try (LogView view = Forelog.openView(directory)) {
+            attempt(() -> {
+                byte[] value = view.read(5).value();
+                requireStored(5, value == null ? null : ByteBuffer.wrap(value), stored);
+            });
+            try (LogReader reader = view.reader(view.firstSequence())) {
+                for (long last = -1; reader.next(); last = reader.sequence()) {
+                    assertThat(reader.sequence()).isGreaterThan(last);
+                    requireStored(reader.sequence(), reader.value(), stored);
+                }
+            }
+        }
+    }
+
+    private static void requireStored(long sequence, ByteBuffer value, Set<Map.Entry<Long, ByteBuffer>> stored) {
+        assertThat(stored.contains(new AbstractMap.SimpleEntry<>(sequence, value)))
+                .as("record %d is one that was stored", sequence)
+                .isTrue();
+        valuesCompared++;
     }
 
     private interface Use {

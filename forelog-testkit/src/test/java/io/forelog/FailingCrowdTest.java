@@ -28,6 +28,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -36,12 +37,13 @@ import org.junit.jupiter.params.provider.EnumSource;
  * The disk fails among real threads that append in every way, and callbacks that wait for further appends. The seed gives
  * their operations and the failure; their interleaving is the system's.
  */
+@Tag("heavy")
 class FailingCrowdTest {
     @ParameterizedTest
     @EnumSource(Rig.class)
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void everyCallEndsAndEachSuccessStandsForAKeptRecord(Rig rig) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(60); seed++) {
+        for (long seed = Effort.SEED; seed < Effort.endSeed(60); seed++) {
             try {
                 new Crowd(rig, seed).run();
             } catch (Exception | AssertionError e) {

@@ -20,6 +20,8 @@ import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Lets clean-up and those who need the records meet at every call to the disk. */
 class HoldSearchTest {
@@ -52,7 +54,7 @@ class HoldSearchTest {
     }
 
     private void search(Meeting meeting) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(1); seed++) {
+        for (long seed = Effort.SEED; seed < Effort.endSeed(1); seed++) {
             boolean more = true;
             for (int call = 0; more; call++) {
                 disk = new SimulatedDisk(seed);
@@ -96,16 +98,17 @@ class HoldSearchTest {
         }
     }
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     @Timeout(value = 3, unit = TimeUnit.HOURS)
-    void cursorThatIsSavedDuringACompactionKeepsAllThatItHadAhead() {
+    void cursorThatIsSavedDuringACompactionKeepsAllThatItHadAhead(boolean byTheOwner) {
         search(call -> {
             try (Forelog log = Forelog.open(Place.LOCATION, placed(CLEANING));
                     LogView view = Forelog.openView(Place.LOCATION, placed(CLEANING))) {
                 fill(log, 50);
                 List<Long> ahead = new ArrayList<>();
                 boolean met = interleave(log::compact, call, () -> {
-                    view.saveCursor("late", random.nextInt(20));
+                    (byTheOwner ? log : view).saveCursor("late", random.nextInt(20));
                     ahead.addAll(sequences(view.reader("late")));
                 });
                 assertThat(met ? sequences(view.reader("late")) : List.of()).isEqualTo(ahead);
@@ -154,7 +157,7 @@ class HoldSearchTest {
     @Test
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void copyFinishesThoughRetentionAndCompactionRunAtEachOfItsCalls() {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(1); seed++) {
+        for (long seed = Effort.SEED; seed < Effort.endSeed(1); seed++) {
             disk = new SimulatedDisk(seed);
             random = new Random(seed);
             assertThatCode(this::copyUnderPressure).as("seed %d", seed).doesNotThrowAnyException();

@@ -30,6 +30,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -125,7 +126,7 @@ class HostileMachineTest {
     }
 
     @Test
-    void tenThousandCyclesLeaveNoThreadHandleOrDirectMemoryBehind() throws IOException {
+    void manyCyclesLeaveNoThreadHandleOrDirectMemoryBehind() throws IOException {
         SimulatedDisk disk = new SimulatedDisk(1);
         BufferPoolMXBean direct = ManagementFactory.getPlatformMXBeans(BufferPoolMXBean.class).stream()
                 .filter(pool -> pool.getName().equals("direct"))
@@ -133,7 +134,7 @@ class HostileMachineTest {
                 .orElseThrow();
         Set<Thread> threads = Thread.getAllStackTraces().keySet();
         long memory = direct.getMemoryUsed();
-        for (int cycle = 0; cycle < 10_000; cycle++) {
+        for (int cycle = 0; cycle < Effort.of(100, 10_000); cycle++) {
             // Every twentieth is on the real disk, which is slower.
             Path location = cycle % 20 == 0 ? real : disk.path("/log");
             try (Forelog log = Forelog.open(location, Fixtures.SMALL)) {
@@ -231,6 +232,7 @@ class HostileMachineTest {
     }
 
     @Test
+    @Tag("heavy")
     void positionsCrossThirtyOneAndThirtyTwoBits() throws IOException {
         Options options = Options.defaults().withSegmentSize(8L << 30);
         byte[] value = new byte[1 << 20];

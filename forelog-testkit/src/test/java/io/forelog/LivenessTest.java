@@ -46,7 +46,7 @@ class LivenessTest {
     @MethodSource("cases")
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void whenFaultsStopAndHoldsGoAppendsSucceedAndTheLogGoesQuiet(Rig rig, Cleaning cleaning) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(10); seed++) {
+        for (long seed = Effort.SEED; seed < Effort.endSeed(10); seed++) {
             try {
                 new Life(rig, cleaning, seed).run();
             } catch (IOException | RuntimeException | AssertionError e) {

@@ -27,6 +27,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -36,6 +37,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * An operator does something to a log while its owner works, at a random call to the disk, and starts a second owner. The
  * first then tries all that it can. One thread plays all parts, so a seed replays exactly.
  */
+@Tag("heavy")
 class OperatorSearchTest {
     private static final Options SMALL =
             Options.defaults().withSegmentSize(2048).withBufferSize(8192);
@@ -70,7 +72,7 @@ class OperatorSearchTest {
     @MethodSource("cases")
     @Timeout(value = 3, unit = TimeUnit.HOURS)
     void noOwnerLosesWhatItAcknowledgedOrChangesAnothersLog(Rig rig, Act act) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.endSeed(60); seed++) {
+        for (long seed = Effort.SEED; seed < Effort.endSeed(60); seed++) {
             try {
                 CrashSearchTest.STATES.addAndGet(new Story(rig, act, seed).run());
             } catch (IOException | RuntimeException | AssertionError e) {

@@ -25,6 +25,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -48,7 +49,7 @@ class RandomCrashTest {
     @EnumSource(Rig.class)
     @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
     void anyMixOfOperationsErrorsAndCrashesKeepsThePromise(Rig rig) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + 40L * CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = Effort.SEED; seed < Effort.SEED + (long) Effort.of(6, 40) * Effort.ROUNDS; seed++) {
             try {
                 Random random = new Random(new SplittableRandom(seed).nextLong());
                 Driver driver = new Driver(rig, rig.newDisk(seed), options(random));
@@ -143,8 +144,9 @@ class RandomCrashTest {
     @ParameterizedTest
     @EnumSource(Rig.class)
     @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
+    @Tag("heavy")
     void crashAmidWritersReadersAndTrimsKeepsThePromise(Rig rig) {
-        for (long seed = CrashSearchTest.SEED; seed < CrashSearchTest.SEED + 6L * CrashSearchTest.ROUNDS; seed++) {
+        for (long seed = Effort.SEED; seed < Effort.SEED + 6L * Effort.ROUNDS; seed++) {
             try {
                 Random random = new Random(new SplittableRandom(seed).nextLong());
                 Driver driver = new Driver(rig, rig.newDisk(seed), options(random));

@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -99,6 +100,7 @@ class RepairTest {
 
     @ParameterizedTest
     @CsvSource({"TRUNCATE, true", "SALVAGE, true", "SALVAGE, false"})
+    @Tag("heavy")
     void crashAtEveryCallOfARepairIsSafe(RepairMode mode, boolean withManifest) throws IOException {
         Driver log = closedLog();
         Path damaged = files(log, ".segment").get(1);

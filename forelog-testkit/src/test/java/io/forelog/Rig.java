@@ -1,5 +1,6 @@
 package io.forelog;
 
+import io.forelog.read.SearchByHeaders;
 import io.forelog.storage.directory.DirectoryStorage;
 import io.forelog.storage.ring.RingSettings;
 import io.forelog.storage.ring.RingStorage;
@@ -43,7 +44,7 @@ enum Rig {
     }
 
     static Place ring(SimulatedDisk disk, String query) {
-        return () -> new RingStorage(RingSettings.parse(disk.path(DEVICE), query, Map.of()));
+        return () -> new RingStorage(RingSettings.parse(disk.path(DEVICE), query, Map.of()), new SearchByHeaders());
     }
 
     static SimulatedDisk withDevice(long seed, long bytes) throws IOException {

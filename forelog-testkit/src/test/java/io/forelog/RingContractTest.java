@@ -1,5 +1,6 @@
 package io.forelog;
 
+import io.forelog.read.SearchByHeaders;
 import io.forelog.storage.ring.RingSettings;
 import io.forelog.storage.ring.RingStorage;
 import io.forelog.testkit.Place;
@@ -19,7 +20,8 @@ class RingContractTest {
         @Override
         protected Place newPlace() {
             return () -> new RingStorage(
-                    RingSettings.parse(directory.resolve("ring"), "capacity=32MiB" + settings(), Map.of()));
+                    RingSettings.parse(directory.resolve("ring"), "capacity=32MiB" + settings(), Map.of()),
+                    new SearchByHeaders());
         }
     }
 

@@ -35,7 +35,7 @@ class RingTest {
         Random random = new Random(1);
         Driver log = smallRing(1);
         long written = 0;
-        while (written < 100 * (256 << 10)) {
+        while (written < Effort.of(8, 100) * (256L << 10)) {
             Driver current = log;
             Driver[] crashed = {null};
             AtomicInteger countdown = new AtomicInteger(random.nextInt(150));

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -81,6 +82,7 @@ class ExamplesTest {
     }
 
     @Test
+    @Tag("heavy")
     void operatorKilledTwentyTimesYieldsEachInputExactlyOnce() throws Exception {
         int inputs = 300_001;
         try (Forelog input = Forelog.open(directory.resolve("input"))) {

@@ -2,13 +2,16 @@ package io.forelog.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
+import io.forelog.cli.commands.Commands;
+import io.forelog.cli.commands.Invocation;
+import io.forelog.cli.output.Failure;
+import io.forelog.cli.output.Interruption;
+import io.forelog.cli.output.StandardStreams;
+import io.forelog.cli.output.Warnings;
 import java.io.OutputStreamWriter;
 import java.io.PrintWriter;
 import java.io.StringWriter;
-import java.util.List;
 import java.util.Objects;
-import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -37,64 +40,39 @@ import picocli.CommandLine.Option;
             "5:full",
             "130:stopped by Ctrl-C"
         })
-public final class Main {
-    private static final List<Class<?>> COMMANDS = List.of(
-            AppendCommand.class,
-            ReadCommand.class,
-            InfoCommand.class,
-            VerifyCommand.class,
-            RepairCommand.class,
-            TrimCommand.class,
-            TruncateCommand.class,
-            CompactCommand.class,
-            CheckpointCommand.class,
-            RollbackCommand.class,
-            CommitCommand.class,
-            CursorCommand.class,
-            CopyCommand.class,
-            ImportCommand.class,
-            DeleteCommand.class,
-            BenchCommand.class,
-            CompletionCommand.class);
-
-    /** What can cost records or stop an owner. No one should run it because a guess at a typing error said so. */
-    private static final Set<String> DESTRUCTIVE = Set.of(
-            "repair",
-            "trim",
-            "truncate",
-            "compact",
-            "rollback",
-            "delete",
-            "commit",
-            "--take-over",
-            "--force",
-            "--truncate",
-            "--salvage",
-            "--delete",
-            "--set");
-
-    final Streams streams;
-    final Interruption interruption;
+public final class Main implements Invocation {
+    private final StandardStreams streams;
+    private final Interruption interruption;
 
     @Option(names = "--verbose", scope = CommandLine.ScopeType.INHERIT, order = 90, description = "Show stack traces.")
     boolean verbose;
 
-    private Main(Streams streams, Interruption interruption) {
+    private Main(StandardStreams streams, Interruption interruption) {
         this.interruption = interruption;
         this.streams = streams;
     }
 
+    @Override
+    public StandardStreams streams() {
+        return streams;
+    }
+
+    @Override
+    public Interruption interruption() {
+        return interruption;
+    }
+
     public static void main(String[] arguments) {
-        Streams streams = Streams.system();
+        StandardStreams streams = StandardStreams.system();
         Interruption interruption = new Interruption(streams);
         Runtime.getRuntime().addShutdownHook(new Thread(interruption, "interruption"));
         System.exit(run(streams, interruption, arguments));
     }
 
-    static CommandLine commandLine(Streams streams, Interruption interruption, String... arguments) {
+    static CommandLine commandLine(StandardStreams streams, Interruption interruption, String... arguments) {
         Main main = new Main(streams, interruption);
         CommandLine line = new CommandLine(main);
-        for (Class<?> command : needed(arguments)) {
+        for (Class<?> command : Commands.neededFor(arguments)) {
             line.addSubcommand(command);
         }
         return line.setExpandAtFiles(false)
@@ -104,28 +82,16 @@ public final class Main {
                 .setExecutionExceptionHandler((e, ignored, parsed) -> main.failed(e));
     }
 
-    /** Each command takes milliseconds to set up, so one that is named comes alone, unless it lists the others. */
-    private static List<Class<?>> needed(String... arguments) {
-        for (Class<?> command : COMMANDS) {
-            if (arguments.length > 0
-                    && command != CompletionCommand.class
-                    && command.getAnnotation(Command.class).name().equals(arguments[0])) {
-                return List.of(command);
-            }
-        }
-        return COMMANDS;
-    }
-
-    static int run(Streams streams, Interruption interruption, String... arguments) {
+    static int run(StandardStreams streams, Interruption interruption, String... arguments) {
         CommandLine line = commandLine(streams, interruption, arguments);
         Main main = line.getCommand();
         Warnings warnings = new Warnings(streams);
         try (warnings) {
-            BundledStorages.installFor(arguments);
+
             int code = line.execute(arguments);
             line.getOut().flush();
             return code;
-        } catch (IOException | OutOfMemoryError e) {
+        } catch (OutOfMemoryError e) {
             return main.failed(e);
         } finally {
             interruption.commandEnded();
@@ -137,7 +103,7 @@ public final class Main {
         if (error instanceof CommandLine.UnmatchedArgumentException unmatched) {
             unmatched.getSuggestions().stream()
                     .findFirst()
-                    .filter(nearest -> !DESTRUCTIVE.contains(nearest.substring(nearest.lastIndexOf(' ') + 1)))
+                    .filter(nearest -> !Commands.isDestructive(nearest.substring(nearest.lastIndexOf(' ') + 1)))
                     .ifPresent(nearest -> streams.say("Did you mean " + nearest + "?"));
         }
         streams.say("Run `" + error.getCommandLine().getCommandSpec().qualifiedName() + " --help` for the usage.");
@@ -148,7 +114,7 @@ public final class Main {
         if (interruption.hasCome()) {
             return Failure.INTERRUPTED;
         }
-        if (error instanceof Streams.ClosedPipe) {
+        if (error instanceof StandardStreams.ClosedPipe) {
             return 0;
         }
         streams.say("forelog: " + Failure.describe(error));

@@ -3,9 +3,18 @@ package io.forelog.cli;
 import static io.forelog.cli.Tool.pipe;
 import static io.forelog.cli.Tool.run;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.forelog.cli.input.LineReader;
+import io.forelog.cli.input.SizeConverter;
+import io.forelog.cli.input.TimeConverter;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
 import java.io.InputStream;
+import java.io.SequenceInputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.time.Clock;
@@ -101,6 +110,35 @@ class FormatsTest {
     }
 
     @Test
+    void halfASurrogatePairInTheMiddleOfUtf16NamesItsLine() {
+        ByteBuffer input = ByteBuffer.allocate(200_000).order(ByteOrder.LITTLE_ENDIAN);
+        input.asCharBuffer().put("\uFEFF" + "😀\n".repeat(20_000) + "\uDC00\nmore\n");
+        Tool.Result result = pipe(input.array(), "append", log);
+        assertThat(result.exit()).isEqualTo(2);
+        assertThat(result.err()).contains("line 20001: ", "UTF-16", "20000 records");
+        assertThat(Tool.run("read", log).out()).isEqualTo("😀\n".repeat(20_000));
+    }
+
+    @ParameterizedTest
+    @CsvSource({"UTF-8, ''", "UTF-8, a", "UTF-8, 😀", "UTF-8, \uFEFFa", "UTF-16LE, \uFEFFa", "UTF-16BE, \uFEFF😀"})
+    void firstLineIsHandedOverWithoutWaitingForMore(String charset, String text) throws IOException {
+        InputStream stalled = new InputStream() {
+            @Override
+            public int read() {
+                throw new AssertionError("it waits for more input");
+            }
+
+            @Override
+            public int read(byte[] into, int offset, int length) {
+                return length == 0 ? 0 : read();
+            }
+        };
+        LineReader lines = new LineReader(
+                new SequenceInputStream(new ByteArrayInputStream((text + "\n").getBytes(charset)), stalled), 100);
+        assertThat(UTF_8.decode(lines.next()).toString()).isEqualTo(text.replace("\uFEFF", ""));
+    }
+
+    @Test
     void brokenUtf16NamesItsLine() {
         byte[] whole = "\uFEFFa\nb\nc".getBytes(UTF_16LE);
         Tool.Result result = pipe(Arrays.copyOf(whole, whole.length - 1), "append", log);
@@ -149,7 +187,7 @@ class FormatsTest {
     @ParameterizedTest
     @CsvSource({"4096, 4096", "64m, 67108864", "64 MB, 67108864", "1.5GiB, 1610612736", ".5k, 512", "700 bytes, 700"})
     void sizesAreTakenAsPeopleTypeThem(String text, long bytes) {
-        assertThat(new Sizes().convert(text)).isEqualTo(bytes);
+        assertThat(new SizeConverter().convert(text)).isEqualTo(bytes);
     }
 
     @ParameterizedTest
@@ -168,7 +206,7 @@ class FormatsTest {
         """)
     void timesAreTakenAsPeopleTypeThem(String text, Instant expected) {
         Clock noon = Clock.fixed(Instant.parse("2026-03-01T12:00:00Z"), ZoneId.of("Europe/Berlin"));
-        assertThat(Times.parse(text, noon)).isEqualTo(expected);
+        assertThat(TimeConverter.parse(text, noon)).isEqualTo(expected);
     }
 
     @ParameterizedTest

@@ -2,6 +2,8 @@ package io.forelog.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.forelog.cli.output.Interruption;
+import io.forelog.cli.output.StandardStreams;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -17,8 +19,8 @@ class HelpTest {
     private static final Pattern EXAMPLE = Pattern.compile("(?m)^(?:  |.*\\| |.*&& )?(?:\\./)?forelog ([^|&#\n]+)");
 
     private static CommandLine tool() {
-        Streams none =
-                new Streams(InputStream.nullInputStream(), OutputStream.nullOutputStream(), System.err, false, false);
+        StandardStreams none = new StandardStreams(
+                InputStream.nullInputStream(), OutputStream.nullOutputStream(), System.err, false, false);
         return Main.commandLine(none, new Interruption(none));
     }
 

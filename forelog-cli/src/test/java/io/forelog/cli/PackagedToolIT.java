@@ -12,12 +12,14 @@ import java.util.List;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Runs the built jar as a process, for all that needs real pipes, signals or a small heap. */
 class PackagedToolIT extends OnMachine {
 
     @Test
+    @Tag("heavy")
     void inputLargerThanTheHeapComesBackIdentical() throws Exception {
         Process append = machine.forelog("append", "log");
         CRC32C sent = new CRC32C();
@@ -76,6 +78,7 @@ class PackagedToolIT extends OnMachine {
     }
 
     @Test
+    @Tag("heavy")
     void importNeedsNoMoreMemoryForASourceLargerThanTheHeap() throws Exception {
         for (int file = 0; file < 10; file++) {
             try (DataOutputStream out = new DataOutputStream(

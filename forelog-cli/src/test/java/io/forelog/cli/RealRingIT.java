@@ -17,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Random;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -30,6 +31,7 @@ class RealRingIT extends OnMachine {
 
     @ParameterizedTest
     @ValueSource(ints = {512, 4096})
+    @Tag("heavy")
     void writerKilledAcrossLapsLosesNothingAcknowledged(int sector) throws Exception {
         String ring = "ring:" + machine.loopDevice(machine.image("ring.img", 4 << 20), "--sector-size", sector);
         Random random = new Random(sector);

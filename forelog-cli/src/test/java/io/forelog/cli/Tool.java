@@ -2,6 +2,8 @@ package io.forelog.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.cli.output.Interruption;
+import io.forelog.cli.output.StandardStreams;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -44,7 +46,8 @@ final class Tool {
     static Result execute(InputStream input, boolean terminal, Object... arguments) {
         ByteArrayOutputStream out = new ByteArrayOutputStream();
         ByteArrayOutputStream err = new ByteArrayOutputStream();
-        Streams streams = new Streams(input, out, new PrintStream(err, true, UTF_8), terminal, terminal);
+        StandardStreams streams =
+                new StandardStreams(input, out, new PrintStream(err, true, UTF_8), terminal, terminal);
         int exit = Main.run(
                 streams,
                 new Interruption(streams),

@@ -14,6 +14,11 @@ import io.forelog.storage.SegmentId;
 public record Damage(
         SegmentId segment, long position, long sequence, long nextReadable, long syncedBytes, boolean missing) {
 
+    /** The same damage, as met by someone who has come to that sequence. */
+    public Damage from(long reached) {
+        return new Damage(segment, position, reached, Math.max(reached, nextReadable), syncedBytes, missing);
+    }
+
     public String describe() {
         String what = missing
                 ? " is missing (sequence " + sequence + ")"

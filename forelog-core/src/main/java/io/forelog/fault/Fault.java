@@ -46,6 +46,10 @@ public final class Fault extends IOException {
         return new Fault(kind, false, message, null, null);
     }
 
+    public static Fault noSuchLog() {
+        return refusal(Kind.NO_SUCH_LOG, "there is no log here");
+    }
+
     public static Fault trimmed(long sequence, long firstSequence) {
         return refusal(
                 Kind.NO_SUCH_RECORD, "sequence " + sequence + " was trimmed: the log starts at " + firstSequence);

@@ -1,9 +1,9 @@
 package io.forelog.format;
 
+import io.forelog.storage.support.Checksum;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 
 /** What the manifest and a cursor have around their content: magic, version, flags and log id, and a CRC32C. */
 @SuppressWarnings("ByteBufferBackingArray") // Its buffers wrap whole arrays.
@@ -21,14 +21,14 @@ final class Envelope {
     }
 
     static byte[] close(ByteBuffer out) {
-        out.putInt(checksum(out.array(), out.position()));
+        out.putInt(Checksum.of(out.array(), 0, out.position()));
         return Arrays.copyOf(out.array(), out.position());
     }
 
     /** Checks the envelope, leaves the buffer on the content, and returns the log's id. */
     static UUID open(ByteBuffer in, long magic, String what) throws FormatException {
         int end = in.limit() - 4;
-        if (in.limit() < BYTES || in.getLong() != magic || in.getInt(end) != checksum(in.array(), end)) {
+        if (in.limit() < BYTES || in.getLong() != magic || in.getInt(end) != Checksum.of(in.array(), 0, end)) {
             throw FormatException.malformed(what + " fails its checksum");
         }
         int version = in.limit(end).getInt();
@@ -38,11 +38,5 @@ final class Envelope {
                     what + " has format version " + version + " and the flags 0x" + Integer.toHexString(flags));
         }
         return new UUID(in.getLong(), in.getLong());
-    }
-
-    private static int checksum(byte[] bytes, int length) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes, 0, length);
-        return (int) crc.getValue();
     }
 }

@@ -1,9 +1,9 @@
 package io.forelog.format;
 
 import io.forelog.storage.SegmentId;
+import io.forelog.storage.support.Checksum;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 
 /**
  * The header of a frame. An instance belongs to one segment and one thread, and shows the header that it read last.
@@ -49,7 +49,6 @@ public final class Frame {
     private static final int HEADER = POSITION + 4;
 
     private final ByteBuffer seeded = ByteBuffer.allocate(HEADER + HEADER_BYTES);
-    private final CRC32C crc = new CRC32C();
 
     public Frame(UUID logId, SegmentId segment) {
         seeded.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
@@ -98,21 +97,20 @@ public final class Frame {
     private int checksum(ByteBuffer bytes, int offset, long position) {
         bytes.get(offset, seeded.array(), HEADER, HEADER_BYTES);
         seeded.putLong(POSITION, position);
-        crc.reset();
-        crc.update(seeded.array(), 0, seeded.capacity());
-        return (int) crc.getValue();
+        return Checksum.of(seeded.array(), 0, seeded.capacity());
     }
 
     /** Whether the bytes at the offset are this frame's body. Leaves the buffer's limit at its capacity. */
     public boolean hasBody(ByteBuffer bytes, int offset) {
-        crc.reset();
-        crc.update(bytes.limit(offset + bodyBytes()).position(offset));
+        int sum = new Checksum()
+                .add(bytes.limit(offset + bodyBytes()).position(offset))
+                .value();
         bytes.clear();
-        return hasBodyChecksum(crc);
+        return sum == bodyChecksum();
     }
 
-    public boolean hasBodyChecksum(CRC32C ofBody) {
-        return (int) ofBody.getValue() == seeded.getInt(HEADER + 8);
+    public int bodyChecksum() {
+        return seeded.getInt(HEADER + 8);
     }
 
     /** Writes the fields that are known when a frame is full. */
@@ -132,9 +130,8 @@ public final class Frame {
     /** Writes the remaining fields of a frame in an array, and returns the position of the next frame. */
     @SuppressWarnings("ByteBufferBackingArray")
     long seal(ByteBuffer bytes, int offset, long position, long syncedBytes) {
-        crc.reset();
-        crc.update(bytes.array(), offset + HEADER_BYTES, bytes.getInt(offset + 4));
-        bytes.putInt(offset + 8, (int) crc.getValue());
+        int body = offset + HEADER_BYTES;
+        bytes.putInt(offset + 8, Checksum.of(bytes.array(), body, body + bytes.getInt(offset + 4)));
         bytes.putLong(offset + 32, syncedBytes);
         bytes.putInt(offset, checksum(bytes, offset, position));
         return end();

@@ -1,9 +1,9 @@
 package io.forelog.format;
 
 import io.forelog.storage.SegmentId;
+import io.forelog.storage.support.Checksum;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,7 +42,7 @@ public record SegmentHeader(
         bytes.putLong(predecessor == null ? 0 : predecessor.epoch());
         bytes.putLong(predecessor == null ? 0 : predecessor.counter());
         bytes.putLong(predecessorEnd).putInt(0);
-        return bytes.putInt(checksum(bytes.array())).array();
+        return bytes.putInt(Checksum.of(bytes.array(), 0, BYTES - 4)).array();
     }
 
     /**
@@ -52,7 +52,7 @@ public record SegmentHeader(
      */
     public static @Nullable SegmentHeader decode(ByteBuffer source, int offset) throws FormatException {
         ByteBuffer bytes = ByteBuffer.allocate(BYTES).put(0, source, offset, BYTES);
-        if (bytes.getLong() != MAGIC || bytes.getInt(BYTES - 4) != checksum(bytes.array())) {
+        if (bytes.getLong() != MAGIC || bytes.getInt(BYTES - 4) != Checksum.of(bytes.array(), 0, BYTES - 4)) {
             return null;
         }
         int version = bytes.getInt();
@@ -76,11 +76,5 @@ public record SegmentHeader(
                         createdMillis,
                         before.epoch() == 0 ? null : before,
                         bytes.getLong());
-    }
-
-    private static int checksum(byte[] header) {
-        CRC32C crc = new CRC32C();
-        crc.update(header, 0, BYTES - 4);
-        return (int) crc.getValue();
     }
 }

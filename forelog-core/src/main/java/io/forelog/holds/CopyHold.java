@@ -1,11 +1,12 @@
 package io.forelog.holds;
 
+import io.forelog.connection.Notes;
 import io.forelog.format.Manifest;
 import io.forelog.format.Note;
 import io.forelog.format.Ownership;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.SnapshotSource;
 import io.forelog.read.ReadAccess;
-import io.forelog.state.Notes;
-import io.forelog.state.Snapshots;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -22,7 +23,7 @@ public final class CopyHold implements AutoCloseable {
     private static final long LEASE_MILLIS = TimeUnit.MINUTES.toMillis(1);
     private static final long RENEWAL_MILLIS = TimeUnit.SECONDS.toMillis(1);
 
-    private final Snapshots state;
+    private final SnapshotSource state;
     private final Notes notes;
     private final String name = ValueNames.COPY
             + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextInt());
@@ -36,13 +37,13 @@ public final class CopyHold implements AutoCloseable {
 
     /** Holds all that the log has when this returns. A log without an owner is left as it is. */
     public void take() throws IOException {
-        Manifest manifest = state.confirmed().manifest();
+        Manifest manifest = state.fresh(Freshness.SHAPE).manifest();
         if (manifest.owner().status() != Ownership.Status.OPEN) {
             return;
         }
         try {
             write(manifest.firstSequence());
-            Holds.announce(state);
+            state.announceHold();
         } catch (IOException e) {
             System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "copying without a hold", e);
         }
@@ -76,25 +77,18 @@ public final class CopyHold implements AutoCloseable {
         }
     }
 
-    static List<Hold> among(Notes notes, List<String> names) throws IOException {
+    static List<Hold> among(Notes notes, List<String> names, boolean removesLapsed) throws IOException {
         List<Hold> holds = new ArrayList<>();
         for (String name : names) {
             Note note = name.startsWith(ValueNames.COPY) ? notes.load(name, 2) : null;
             if (note != null && !hasLapsed(note)) {
                 String holder = "running copy " + name.substring(ValueNames.COPY.length());
                 holds.add(new Hold(holder, note.numbers().get(0), "wait for its end"));
-            }
-        }
-        return holds;
-    }
-
-    static void removeLapsed(Notes notes, List<String> names) throws IOException {
-        for (String name : names) {
-            Note note = name.startsWith(ValueNames.COPY) ? notes.load(name, 2) : null;
-            if (note != null && hasLapsed(note)) {
+            } else if (note != null && removesLapsed) {
                 notes.storage().remove(name);
             }
         }
+        return holds;
     }
 
     private static boolean hasLapsed(Note note) {

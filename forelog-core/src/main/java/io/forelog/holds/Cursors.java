@@ -3,58 +3,28 @@ package io.forelog.holds;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SnapshotSource;
 import io.forelog.read.ReadAccess;
-import io.forelog.state.Snapshot;
-import io.forelog.state.Snapshots;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Versioned;
-import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The saved positions of readers. Each is a small value of its own, so that saving one leaves the manifest alone. */
 public final class Cursors {
-    private static final String PREFIX = ValueNames.CURSOR;
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_][A-Za-z0-9._-]{0,63}");
-    private static final Pattern ESCAPE = Pattern.compile("_([0-9a-f]{2})");
 
     private final Storage storage;
-    private final Snapshots state;
+    private final SnapshotSource state;
 
     public Cursors(ReadAccess access) {
         this.storage = access.storage();
         this.state = access.state();
-    }
-
-    /** The name of a cursor's value. Capitals are escaped too, since some file systems ignore case. */
-    public static String valueName(String cursor) {
-        if (!NAME.matcher(cursor).matches()) {
-            throw new IllegalArgumentException("a cursor's name has 1 to 64 ASCII letters, digits, dots, hyphens and"
-                    + " underscores, and starts with no dot or hyphen");
-        }
-        StringBuilder name = new StringBuilder(PREFIX);
-        for (int i = 0; i < cursor.length(); i++) {
-            char c = cursor.charAt(i);
-            boolean plain = c == '-' || Character.isDigit(c) || Character.isLowerCase(c);
-            name.append(plain ? String.valueOf(c) : "_" + Integer.toHexString(c));
-        }
-        return name.toString();
-    }
-
-    /** The cursor that a value holds, or null if it is another kind of value. */
-    public static @Nullable String cursorName(String value) {
-        if (!value.startsWith(PREFIX)) {
-            return null;
-        }
-        String name = ESCAPE.matcher(value.substring(PREFIX.length()))
-                .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 16))));
-        return NAME.matcher(name).matches() && valueName(name).equals(value) ? name : null;
     }
 
     public SortedMap<String, SavedCursor> all() throws IOException {
@@ -65,17 +35,13 @@ public final class Cursors {
     public SortedMap<String, SavedCursor> among(List<String> values) throws IOException {
         SortedMap<String, SavedCursor> cursors = new TreeMap<>();
         for (String value : values) {
-            String name = cursorName(value);
-            SavedCursor cursor = name == null ? null : load(name);
-            if (cursor != null) {
-                cursors.put(name, cursor);
-            }
+            visit(value, (name, stored, cursor) -> cursors.put(name, cursor));
         }
         return cursors;
     }
 
     public @Nullable SavedCursor load(String name) throws IOException {
-        return decode(storage.load(valueName(name), null), name);
+        return decode(storage.load(CursorNames.valueOf(name), null), name);
     }
 
     private @Nullable SavedCursor decode(@Nullable Versioned stored, String name) throws IOException {
@@ -85,7 +51,7 @@ public final class Cursors {
 
     /** Saves a position in the log as it is now. */
     public void save(String name, long sequence) throws IOException {
-        Snapshot now = state.latest();
+        Snapshot now = state.fresh(Freshness.RECORDS);
         if (sequence > now.nextSequence()) {
             throw Fault.outOfRange("put a cursor at", sequence, now.firstSequence(), now.nextSequence());
         }
@@ -99,8 +65,8 @@ public final class Cursors {
 
     /** Saves a reader's position. One that is still waiting past the end has skipped nothing yet, and counts as at the end. */
     public void save(String name, SavedCursor position) throws IOException {
-        String value = valueName(name);
-        Manifest manifest = state.confirmed().manifest();
+        String value = CursorNames.valueOf(name);
+        Manifest manifest = state.fresh(Freshness.SHAPE).manifest();
         requireReachable(position, manifest);
         SavedCursor cursor = new SavedCursor(position.logId(), withinEnd(position.sequence()), position.truncations());
         Versioned before;
@@ -118,9 +84,9 @@ public final class Cursors {
             earlier = decode(before, name);
             if (earlier == null
                     || cursor.sequence() < earlier.position(state.known().manifest())) {
-                Holds.announce(state);
+                state.announceHold();
             }
-            after = state.confirmed().manifest();
+            after = state.fresh(Freshness.SHAPE).manifest();
             if (earlier != null) {
                 requireReachable(position, after);
             }
@@ -160,7 +126,9 @@ public final class Cursors {
     private long withinEnd(long sequence) throws IOException {
         return sequence <= state.known().nextSequence()
                 ? sequence
-                : Math.min(sequence, state.latest().requireKnownEnd().nextSequence());
+                : Math.min(
+                        sequence,
+                        state.fresh(Freshness.RECORDS).requireKnownEnd().nextSequence());
     }
 
     /**
@@ -189,7 +157,7 @@ public final class Cursors {
             if (cursor.position(blurred) < Math.min(position, sequence)) {
                 // If this swap fails, the cursor's reader has just saved a fresh position.
                 storage.swap(
-                        valueName(name),
+                        CursorNames.valueOf(name),
                         stored,
                         new SavedCursor(
                                         cursor.logId(),
@@ -204,15 +172,22 @@ public final class Cursors {
         void visit(String name, @Nullable Versioned stored, SavedCursor cursor) throws IOException;
     }
 
+    /** Passes over a value that is no cursor of this log. */
+    private void visit(String value, Visitor visitor) throws IOException {
+        String name = CursorNames.cursorIn(value);
+        if (name != null) {
+            Versioned stored = storage.load(value, null);
+            SavedCursor cursor = decode(stored, name);
+            if (cursor != null) {
+                visitor.visit(name, stored, cursor);
+            }
+        }
+    }
+
     private void forEachReadable(Visitor visitor) throws IOException {
         for (String value : storage.names()) {
-            String name = cursorName(value);
             try {
-                Versioned stored = name == null ? null : storage.load(value, null);
-                SavedCursor cursor = name == null ? null : decode(stored, name);
-                if (name != null && cursor != null) {
-                    visitor.visit(name, stored, cursor);
-                }
+                visit(value, visitor);
             } catch (IOException e) {
                 Fault.requireDamage(e); // Its reader is told.
             }
@@ -230,8 +205,8 @@ public final class Cursors {
 
     /** Returns false if there was no such cursor. A damaged one is deleted too. */
     public boolean delete(String name) throws IOException {
-        String value = valueName(name);
-        state.confirmed();
+        String value = CursorNames.valueOf(name);
+        state.fresh(Freshness.SHAPE);
         boolean existed = true;
         try {
             // Emptied first: others may see a removal before it is durable, and a crash must bring no cursor back.

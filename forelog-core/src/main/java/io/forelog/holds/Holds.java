@@ -1,11 +1,12 @@
 package io.forelog.holds;
 
+import io.forelog.connection.Notes;
+import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
+import io.forelog.manifest.OwnerState;
 import io.forelog.read.ReadAccess;
-import io.forelog.state.Notes;
-import io.forelog.state.Snapshots;
 import io.forelog.storage.Storage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,15 +16,17 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one answer to "what may be removed?". Whatever removes records unasked has its swap of the manifest depend on
- * {@link #allow}.
+ * The one answer to "what may be removed?". Whatever removes records unasked swaps the manifest through {@link
+ * #updateUnlessHeld}, and a segment is deleted only once a manifest without it is durable.
  *
- * <p>Commits and checkpoints are in the manifest, so the swap itself fails if they have changed. Cursors and copies are
- * values of their own. Whoever adds or lowers one of those then {@link #announce}s it by rewriting the manifest. So a
- * removal that has not seen the hold either comes before that, and its maker sees what is left; or its swap fails, and
- * it asks again.
+ * <p>Commits and checkpoints are in the manifest, so they are checked in the very one that is swapped. Cursors and copies
+ * are values of their own, which are read before the manifest's lock is taken. Whoever adds or lowers one of those then
+ * {@linkplain SnapshotSource#announceHold announces} it by rewriting the manifest. So a removal that has not seen the hold
+ * either comes before that, and its maker sees what is left; or it finds the announcement, and reads the values again.
  */
 public final class Holds {
+    private static final int MOST_ATTEMPTS = 1000;
+
     private final Storage storage;
     private final Cursors cursors;
 
@@ -32,31 +35,61 @@ public final class Holds {
         this.cursors = new Cursors(access);
     }
 
-    static void announce(Snapshots state) throws IOException {
-        state.changeCommits(Manifest::commits);
+    /**
+     * Changes the manifest if nothing holds a record before the sequence. The caller keeps truncations out, since they
+     * move cursors.
+     *
+     * @return false if something does, or the change has left the manifest alone
+     */
+    public boolean updateUnlessHeld(OwnerState state, long sequence, OwnerState.Change change) throws IOException {
+        for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+            long seen = state.holdChanges(); // First, so that a hold which the reading misses is announced after this.
+            if (lowestHeld(state.known().manifest()) < sequence) {
+                return false;
+            }
+            if (state.update(manifest -> state.holdChanges() == seen
+                            && inManifest(manifest).stream().allMatch(hold -> hold.sequence() >= sequence)
+                    ? change.apply(manifest)
+                    : null)) {
+                return true;
+            }
+            if (state.holdChanges() == seen) {
+                return false;
+            }
+        }
+        throw Fault.refusal(
+                Fault.Kind.OTHER, "new cursors or another process's commits come faster than the holds can be read");
     }
 
-    /** Whether nothing holds a record before the sequence. */
-    public boolean allow(Manifest manifest, long sequence) throws IOException {
-        return lowestHeld(manifest) >= sequence;
-    }
-
-    /** The lowest sequence that is held, or {@code Long.MAX_VALUE}. For the owner, who also clears lapsed holds away. */
+    /** The lowest sequence that is held, or {@code Long.MAX_VALUE}. */
     public long lowestHeld(Manifest manifest) throws IOException {
         Hold lowest = lowest(manifest);
         return lowest == null ? Long.MAX_VALUE : lowest.sequence();
     }
 
-    /** A damaged cursor is an error, since it could hold anything. */
+    /** For the owner, who also clears lapsed holds away. A damaged cursor is an error, since it could hold anything. */
     public @Nullable Hold lowest(Manifest manifest) throws IOException {
         List<String> names = storage.names();
-        CopyHold.removeLapsed(new Notes(storage, manifest.logId()), names);
-        List<Hold> all = all(manifest, names, cursors.among(names));
+        List<Hold> all = all(manifest, names, cursors.among(names), true);
         return all.isEmpty() ? null : all.get(0);
     }
 
     /** All holds, the lowest first, given the names of the values and the cursors among them. */
     public List<Hold> all(Manifest manifest, List<String> names, Map<String, SavedCursor> saved) throws IOException {
+        return all(manifest, names, saved, false);
+    }
+
+    private List<Hold> all(Manifest manifest, List<String> names, Map<String, SavedCursor> saved, boolean removesLapsed)
+            throws IOException {
+        List<Hold> holds = inManifest(manifest);
+        saved.forEach((name, cursor) ->
+                holds.add(new Hold("cursor " + name, cursor.position(manifest), "let its reader go on, or delete it")));
+        holds.addAll(CopyHold.among(new Notes(storage, manifest.logId()), names, removesLapsed));
+        holds.sort(Comparator.comparingLong(Hold::sequence));
+        return holds;
+    }
+
+    private static List<Hold> inManifest(Manifest manifest) {
         List<Hold> holds = new ArrayList<>();
         Commits commits = manifest.commits();
         if (commits.committed() != Commits.NONE) {
@@ -67,10 +100,6 @@ public final class Holds {
                 holds.add(new Hold("checkpoint " + checkpoint.id(), checkpoint.sequence(), "commit a later one"));
             }
         }
-        saved.forEach((name, cursor) ->
-                holds.add(new Hold("cursor " + name, cursor.position(manifest), "let its reader go on, or delete it")));
-        holds.addAll(CopyHold.among(new Notes(storage, manifest.logId()), names));
-        holds.sort(Comparator.comparingLong(Hold::sequence));
         return holds;
     }
 }

@@ -18,7 +18,7 @@ public interface Workers extends AutoCloseable {
 
     /** Returns when at least that much of this time has passed. */
     default void pause(long nanos) {
-        Pause.atLeast(nanos);
+        Uninterruptibly.sleepAtLeast(nanos);
     }
 
     /** Drops scheduled tasks. Tasks that are handed in afterwards are ignored. */

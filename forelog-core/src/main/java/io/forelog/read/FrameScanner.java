@@ -1,6 +1,5 @@
 package io.forelog.read;
 
-import io.forelog.fault.Damage;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
 import io.forelog.format.RecordDecoder;
@@ -10,13 +9,13 @@ import io.forelog.pool.BufferPool;
 import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Checksum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.UUID;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
-/** Walks over the frames of one segment and checks them. It judges nothing: a bad frame is just {@code false}. */
+/** Reads and checks what lies at a position of one segment. It judges nothing: a bad frame is just {@code false}. */
 public final class FrameScanner implements AutoCloseable {
     private final UUID logId;
     private final SegmentId id;
@@ -117,7 +116,7 @@ public final class FrameScanner implements AutoCloseable {
     }
 
     private boolean streamBody() throws IOException {
-        CRC32C crc = new CRC32C();
+        Checksum sum = new Checksum();
         long end = position + Frame.HEADER_BYTES + frame.bodyBytes();
         for (long at = position + Frame.HEADER_BYTES; at < end; at += BufferPool.BLOCK_BYTES) {
             int length = (int) Math.min(BufferPool.BLOCK_BYTES, end - at);
@@ -125,14 +124,18 @@ public final class FrameScanner implements AutoCloseable {
             if (offset < 0) {
                 return false;
             }
-            crc.update(window.buffer().slice(offset, length));
+            sum.add(window.buffer().slice(offset, length));
         }
-        return frame.hasBodyChecksum(crc);
+        return sum.value() == frame.bodyChecksum();
     }
 
     /** Steps over the frame whose header was read. */
     public void skip() {
         position = frame.end();
+    }
+
+    void skipTo(long target) {
+        position = target;
     }
 
     /** Moves to the first valid header at the position or after it, and before {@code end}. */
@@ -154,16 +157,13 @@ public final class FrameScanner implements AutoCloseable {
         return false;
     }
 
-    /** Moves from a bad frame to the next that is intact and not below the sequence, and inspects it. */
-    public boolean skipDamage(long leastSequence) throws IOException {
-        position += Frame.ALIGNMENT;
-        while (findHeader(window.limit())) {
-            if (frame.firstSequence() >= leastSequence && inspectBody()) {
-                return true;
-            }
-            skip();
-        }
-        return false;
+    long limit() {
+        return window.limit();
+    }
+
+    /** Whether a read has found that the segment does not exist. */
+    boolean isMissing() {
+        return window.isMissing();
     }
 
     public Frame frame() {
@@ -186,10 +186,6 @@ public final class FrameScanner implements AutoCloseable {
     /** How often the storage has been read. */
     public long reads() {
         return window.reads();
-    }
-
-    public Damage damage(long at, long sequence, long nextReadable, long syncedBytes) {
-        return new Damage(id, at, sequence, Math.max(sequence, nextReadable), syncedBytes, window.isMissing());
     }
 
     @Override

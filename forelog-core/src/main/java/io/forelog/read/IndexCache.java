@@ -3,14 +3,12 @@ package io.forelog.read;
 import io.forelog.format.FormatException;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
-import io.forelog.state.Snapshot;
+import io.forelog.manifest.Snapshot;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.BoundedCache;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.Iterator;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -23,9 +21,8 @@ public final class IndexCache {
 
     private final Storage storage;
 
-    // Guarded by this. In order of use. An index stays right when its segment is truncated.
-    private final Map<SegmentId, SegmentIndex> indexes = new LinkedHashMap<>(16, 0.75f, true);
-    private long bytes;
+    // Guarded by this. An index stays right when its segment is truncated.
+    private final BoundedCache<SegmentId, SegmentIndex> indexes = new BoundedCache<>(MOST_BYTES);
 
     public IndexCache(Storage storage) {
         this.storage = storage;
@@ -67,11 +64,6 @@ public final class IndexCache {
     }
 
     private synchronized void keep(SegmentId id, SegmentIndex index) {
-        if (indexes.putIfAbsent(id, index) == null) {
-            bytes += index.memoryBytes();
-        }
-        for (Iterator<SegmentIndex> oldest = indexes.values().iterator(); bytes > MOST_BYTES; oldest.remove()) {
-            bytes -= oldest.next().memoryBytes();
-        }
+        indexes.put(id, index, index.memoryBytes());
     }
 }

@@ -1,13 +1,13 @@
 package io.forelog.read;
 
-import io.forelog.state.Connection;
-import io.forelog.state.LifeCycle;
-import io.forelog.state.Snapshots;
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
+import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
 
 /** All that reading a log needs. */
-public record ReadAccess(Connection connection, Snapshots state, long readAheadBytes, IndexCache indexes) {
-    public ReadAccess(Connection connection, Snapshots state, long readAheadBytes) {
+public record ReadAccess(Connection connection, SnapshotSource state, long readAheadBytes, IndexCache indexes) {
+    public ReadAccess(Connection connection, SnapshotSource state, long readAheadBytes) {
         this(connection, state, readAheadBytes, new IndexCache(connection.storage()));
     }
 

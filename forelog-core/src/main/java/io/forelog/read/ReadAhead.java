@@ -2,9 +2,9 @@ package io.forelog.read;
 
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
+import io.forelog.manifest.Snapshot;
 import io.forelog.pool.BufferPool;
 import io.forelog.pool.Workers;
-import io.forelog.state.Snapshot;
 import io.forelog.storage.Storage;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -47,7 +47,7 @@ final class ReadAhead implements AutoCloseable {
     // Guarded by `lock`. The volatile ones are also read without.
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition blockDone = lock.newCondition();
-    private final Deque<Block> blocks = new ArrayDeque<>();
+    private final Deque<ReadAheadBlock> blocks = new ArrayDeque<>();
     private int helpers;
     private int loading;
     private volatile int unclaimed;
@@ -75,14 +75,14 @@ final class ReadAhead implements AutoCloseable {
         confirmedBlocks = doneBlocks;
     }
 
-    boolean isConfirmed(Block block) {
+    boolean isConfirmed(ReadAheadBlock block) {
         return block.doneAs <= confirmedBlocks;
     }
 
     /** Returns the block with that byte, valid until the next call; or null if the caller must read for itself. */
     @Nullable
-    Block blockAt(SegmentEntry segment, long position) {
-        Block block;
+    ReadAheadBlock blockAt(SegmentEntry segment, long position) {
+        ReadAheadBlock block;
         lock.lock();
         try {
             while (!blocks.isEmpty() && !blocks.element().holds(segment.id(), position)) {
@@ -118,7 +118,7 @@ final class ReadAhead implements AutoCloseable {
         while (planned != null && blocks.size() < wanted) {
             int length = (int) Math.min(BufferPool.BLOCK_BYTES, planned.end() - plannedTo);
             if (length > 0) {
-                blocks.add(new Block(planned, plannedTo, length));
+                blocks.add(new ReadAheadBlock(planned, plannedTo, length));
                 unclaimed++;
                 plannedTo += length;
             } else {
@@ -138,10 +138,10 @@ final class ReadAhead implements AutoCloseable {
         return isSlow() ? SLOW_HELPERS : QUICK_HELPERS;
     }
 
-    private void await(Block block) {
+    private void await(ReadAheadBlock block) {
         long deadline = System.nanoTime() + SPIN_NANOS;
         while (block.doneAs == 0) {
-            Block other = unclaimed == 0 ? null : claim(isSlow() ? block : null);
+            ReadAheadBlock other = unclaimed == 0 ? null : claim(isSlow() ? block : null);
             if (other != null) {
                 load(other);
             } else if (!isSlow() && System.nanoTime() - deadline < 0) {
@@ -160,10 +160,10 @@ final class ReadAhead implements AutoCloseable {
     }
 
     /** Claims that block, or with null the first that is free. */
-    private @Nullable Block claim(@Nullable Block only) {
+    private @Nullable ReadAheadBlock claim(@Nullable ReadAheadBlock only) {
         lock.lock();
         try {
-            for (Block block : blocks) {
+            for (ReadAheadBlock block : blocks) {
                 if (!block.claimed && (only == null || only.equals(block))) {
                     block.claimed = true;
                     unclaimed--;
@@ -178,15 +178,15 @@ final class ReadAhead implements AutoCloseable {
     }
 
     private void help() {
-        for (Block block = nextForHelper(); block != null; block = nextForHelper()) {
+        for (ReadAheadBlock block = nextForHelper(); block != null; block = nextForHelper()) {
             load(block);
         }
     }
 
-    private @Nullable Block nextForHelper() {
+    private @Nullable ReadAheadBlock nextForHelper() {
         lock.lock();
         try {
-            Block block = helpers > mostHelpers() ? null : claim(null);
+            ReadAheadBlock block = helpers > mostHelpers() ? null : claim(null);
             helpers -= block == null ? 1 : 0;
             return block;
         } finally {
@@ -194,7 +194,7 @@ final class ReadAhead implements AutoCloseable {
         }
     }
 
-    private void load(Block block) {
+    private void load(ReadAheadBlock block) {
         long took = System.nanoTime();
         try {
             block.load(storage);
@@ -216,7 +216,7 @@ final class ReadAhead implements AutoCloseable {
         }
     }
 
-    private void drop(Block block) {
+    private void drop(ReadAheadBlock block) {
         block.dropped = true;
         if (!block.claimed) {
             unclaimed--;

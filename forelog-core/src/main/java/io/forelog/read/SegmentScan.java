@@ -15,17 +15,9 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds out what a segment holds by reading it: where its last whole batch ends, its index, and any damage. This is
- * the decision table of recovery, and views follow a growing segment with it.
- *
- * <table>
- * <caption>At a frame that is not valid</caption>
- * <tr><td>the manifest or a later frame vouches for it</td><td>damage: note it, and go on after it</td></tr>
- * <tr><td>nothing vouches for it</td><td>a torn tail: the end</td></tr>
- * </table>
- *
- * Valid frames after a hole prove nothing by being there, since unsynced sectors land in any order. Only what they
- * say was synced counts. Not thread-safe.
+ * Finds out what a segment holds by reading it: where its last whole batch ends, its index, and any damage. Recovery
+ * does so, and views follow a growing segment with it. At a frame that is not intact it gathers what vouches for that
+ * place, and asks {@link TailVerdict}. It notes damage, and goes on after it. Not thread-safe.
  */
 public final class SegmentScan {
     /** How far a repeated scan looks past the end. The first looks through the whole rest of the segment. */
@@ -78,27 +70,29 @@ public final class SegmentScan {
 
     private void advance(SegmentEntry entry, long vouchedSequence, long limit) throws IOException {
         vouchedBytes = Math.max(vouchedBytes, entry.end());
-        try (FrameScanner frames = new FrameScanner(storage, logId, entry.stored())) {
-            frames.limit(limit);
+        try (FrameWalker frames = new FrameWalker(storage, logId, entry)) {
+            FrameScanner scanner = frames.scanner();
+            scanner.limit(limit);
             if (kept.end() == SegmentHeader.BYTES) {
-                frames.seek(0, entry.end());
-                header = frames.segmentHeader();
+                scanner.seek(0, entry.end());
+                header = scanner.segmentHeader();
             }
             long suspect = -1;
             while (true) {
-                frames.seek(kept.end(), vouchedBytes - kept.end());
-                long sequence = keepWholeBatches(frames);
+                frames.seek(kept.end(), kept.nextSequence(), vouchedBytes - kept.end());
+                keepWholeBatches(frames);
+                long sequence = frames.sequence();
                 long bad = frames.position();
                 if (bad >= vouchedBytes && bad < limit) {
-                    searchForVouchers(frames, bad, sequence);
+                    searchForVouchers(scanner, bad, sequence);
                 }
-                if (bad >= vouchedBytes && kept.nextSequence() >= vouchedSequence) {
+                if (TailVerdict.of(bad, vouchedBytes, kept.nextSequence(), vouchedSequence) == TailVerdict.TORN_TAIL) {
                     break;
                 }
                 // A live owner may have finished that frame after we read it, and before we read what vouches for it.
                 if (suspect != bad) {
                     suspect = bad;
-                    frames.forget();
+                    scanner.forget();
                 } else if (!stepOverDamage(frames, bad, sequence, entry, vouchedSequence)) {
                     break;
                 }
@@ -109,24 +103,20 @@ public final class SegmentScan {
         }
     }
 
-    /** Reads up to the first frame that is not valid, and returns the sequence that it should have had. */
-    private long keepWholeBatches(FrameScanner frames) throws IOException {
+    /** Reads up to the first frame that is not intact. */
+    private void keepWholeBatches(FrameWalker frames) throws IOException {
         Frame frame = frames.frame();
-        long sequence = kept.nextSequence();
         long timestamp = kept.highestTimestamp();
-        while (frames.readHeader() && frame.follows(sequence) && !frame.isIndex() && frames.inspectBody()) {
+        while (frames.inspectNext()) {
             if (frame.count() > 0) {
                 index.add(frame.firstSequence(), frame.position(), timestamp);
             }
-            sequence = frames.nextSequence();
-            timestamp = Math.max(timestamp, frames.highestTimestamp());
+            timestamp = Math.max(timestamp, frames.scanner().highestTimestamp());
             vouchedBytes = Math.max(vouchedBytes, frame.syncedBytes());
             if (!frame.batchContinues()) {
-                kept = kept.endingAt(sequence, frame.end(), timestamp, 0);
+                kept = kept.endingAt(frames.sequence(), frame.end(), timestamp, 0);
             }
-            frames.skip();
         }
-        return sequence;
     }
 
     private void searchForVouchers(FrameScanner frames, long bad, long sequence) throws IOException {
@@ -150,13 +140,13 @@ public final class SegmentScan {
     }
 
     /** Notes the damage, and returns whether there are frames after it. */
-    private boolean stepOverDamage(FrameScanner frames, long bad, long sequence, SegmentEntry entry, long vouched)
+    private boolean stepOverDamage(FrameWalker frames, long bad, long sequence, SegmentEntry entry, long vouched)
             throws IOException {
-        frames.seek(bad, NEARBY_BYTES);
-        boolean more = frames.skipDamage(sequence);
+        frames.seek(bad, sequence, NEARBY_BYTES);
+        boolean more = frames.findIntactFrame();
         long resume = more ? frames.position() : Math.max(vouchedBytes, bad + Frame.ALIGNMENT);
         long next = more
-                ? frames.frame().firstSequence()
+                ? frames.sequence()
                 : Math.max(Math.max(sequence, cutSequence), Math.max(entry.nextSequence(), vouched));
         if (damage == null) {
             damage = frames.damage(bad, sequence, next, Math.max(resume, vouchedBytes));
@@ -167,13 +157,16 @@ public final class SegmentScan {
 
     /** Whether the frames from the position to the end still read as they did. */
     public boolean isIntactFrom(long position) throws IOException {
-        try (FrameScanner frames = new FrameScanner(storage, logId, kept.stored())) {
-            frames.limit(kept.end());
-            frames.seek(position, kept.end() - position);
-            while (frames.readHeader() && frames.inspectBody()) {
-                frames.skip();
+        try (FrameWalker frames = new FrameWalker(storage, logId, kept)) {
+            frames.scanner().seek(position, kept.end() - position);
+            boolean intact = frames.scanner().readHeader();
+            if (intact) {
+                frames.seek(position, frames.frame().firstSequence(), kept.end() - position);
             }
-            return frames.position() >= kept.end();
+            while (intact && frames.position() < kept.end()) {
+                intact = frames.inspectNext();
+            }
+            return intact;
         }
     }
 

@@ -28,7 +28,7 @@ final class SegmentWindow implements AutoCloseable {
     /** That memory, or the bytes of {@link #block}. */
     private ByteBuffer buffer = NOTHING;
 
-    private @Nullable Block block;
+    private @Nullable ReadAheadBlock block;
     private long start;
     private int filled;
     private long limit = Long.MAX_VALUE;
@@ -110,7 +110,7 @@ final class SegmentWindow implements AutoCloseable {
     private boolean takeFromAhead(ReadAhead source, long position, int length) {
         long end = position + length;
         for (long at = position; at < end; ) {
-            Block next = source.blockAt(requireNonNull(aheadEntry), at);
+            ReadAheadBlock next = source.blockAt(requireNonNull(aheadEntry), at);
             if (next == null) {
                 return false;
             }

@@ -2,7 +2,8 @@ package io.forelog.read;
 
 import io.forelog.fault.Fault;
 import io.forelog.format.SegmentEntry;
-import io.forelog.state.Snapshot;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.Snapshot;
 import java.io.IOException;
 
 /**
@@ -18,7 +19,7 @@ public final class TimeSearch {
     public static Found firstAtOrAfter(ReadAccess access, long timestamp) throws IOException {
         while (true) {
             try {
-                return search(access, access.state().latest(), timestamp);
+                return search(access, access.state().fresh(Freshness.RECORDS), timestamp);
             } catch (Fault e) {
                 if (e.kind() != Fault.Kind.NO_SUCH_RECORD) {
                     throw e;
@@ -36,7 +37,7 @@ public final class TimeSearch {
                     access.indexes().of(snapshot, entry).spanReaching(timestamp).sequence();
             long from = Math.max(snapshot.firstSequence(), Math.max(entry.firstSequence(), span));
             // The highest timestamp may be that of a removed record, so the search can go on past this segment.
-            try (RecordCursor records = new RecordCursor(access, from, Math.max(from, entry.nextSequence()))) {
+            try (ForwardReader records = new ForwardReader(access, from, Math.max(from, entry.nextSequence()))) {
                 while (records.next()) {
                     if (records.record().timestamp() >= timestamp) {
                         return new Found(

@@ -1,10 +1,11 @@
 package io.forelog.read;
 
+import io.forelog.connection.Notes;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.Note;
-import io.forelog.state.Notes;
-import io.forelog.state.Snapshots;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
@@ -28,7 +29,7 @@ public final class TombstoneWatch {
     /** Tombstones with sequences from the lowest to the highest were dropped in one swap. */
     private record Expiry(long token, long lowest, long highest) {}
 
-    private final Snapshots state;
+    private final SnapshotSource state;
     private final Notes notes;
     private long seenToken = NO_TOKEN;
 
@@ -58,7 +59,7 @@ public final class TombstoneWatch {
     }
 
     /** Those that have taken place, the newest first. */
-    private static Deque<Expiry> load(Notes notes, Snapshots state) throws IOException {
+    private static Deque<Expiry> load(Notes notes, SnapshotSource state) throws IOException {
         Deque<Expiry> expiries = new ArrayDeque<>();
         Note note = notes.load(ValueNames.TOMBSTONES, 2);
         if (note == null) {
@@ -68,7 +69,10 @@ public final class TombstoneWatch {
         for (int i = 2; i + 2 < numbers.size(); i += 3) {
             expiries.add(new Expiry(numbers.get(i), numbers.get(i + 1), numbers.get(i + 2)));
         }
-        if (state.confirmed().manifest().segmentIds().contains(new SegmentId(numbers.get(0), numbers.get(1)))) {
+        if (state.fresh(Freshness.SHAPE)
+                .manifest()
+                .segmentIds()
+                .contains(new SegmentId(numbers.get(0), numbers.get(1)))) {
             expiries.pollFirst();
         }
         return expiries;

@@ -5,9 +5,10 @@ import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
-import io.forelog.state.ManifestStore;
-import io.forelog.state.Snapshot;
-import io.forelog.state.Snapshots;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.ManifestStore;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
@@ -15,7 +16,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** A view's knowledge of a log, which it gets from storage alone. */
-public final class ViewState implements Snapshots {
+public final class ViewState implements SnapshotSource {
     private static final long SHORTEST_POLL_NANOS = 500_000;
 
     private final Storage storage;
@@ -40,8 +41,12 @@ public final class ViewState implements Snapshots {
     }
 
     @Override
+    public Snapshot fresh(Freshness needed) throws IOException {
+        return needed == Freshness.RECORDS ? loadManifestAndTail() : loadManifest();
+    }
+
     @SuppressWarnings("ReferenceEquality")
-    public Snapshot confirmed() throws IOException {
+    private Snapshot loadManifest() throws IOException {
         lock.lock();
         try {
             Manifest manifest = store.require();
@@ -64,11 +69,10 @@ public final class ViewState implements Snapshots {
         }
     }
 
-    @Override
-    public Snapshot latest() throws IOException {
+    private Snapshot loadManifestAndTail() throws IOException {
         lock.lock();
         try {
-            Manifest manifest = confirmed().manifest();
+            Manifest manifest = loadManifest().manifest();
             SegmentEntry active = manifest.active();
             if (active == null) {
                 scan = null;
@@ -85,13 +89,13 @@ public final class ViewState implements Snapshots {
             try {
                 found = follow(manifest, active);
             } catch (IOException e) {
-                if (confirmed().manifest().isActive(active.id())) {
+                if (loadManifest().manifest().isActive(active.id())) {
                     throw e;
                 }
                 return snapshot;
             }
             // If the segment was sealed meanwhile, what we read may be cut, and the manifest has all that we need.
-            snapshot = confirmed().withTail(found.kept(), found.index(), found.damage());
+            snapshot = loadManifest().withTail(found.kept(), found.index(), found.damage());
             return snapshot;
         } finally {
             lock.unlock();
@@ -99,8 +103,8 @@ public final class ViewState implements Snapshots {
     }
 
     @Override
-    public Snapshot reloaded() throws IOException {
-        return confirmed();
+    public void announceHold() throws IOException {
+        changeCommits(Manifest::commits);
     }
 
     @Override
@@ -108,7 +112,7 @@ public final class ViewState implements Snapshots {
         lock.lock();
         try {
             while (true) {
-                Commits next = change.apply(latest().current());
+                Commits next = change.apply(loadManifestAndTail().current());
                 // Only the commits: what the manifest says of segments is the owner's word.
                 if (next == null || store.swap(snapshot.manifest().with(next))) {
                     return;

@@ -15,13 +15,13 @@ public final class WriteMeter {
             long bufferedBytes,
             double recordsPerSecond,
             double bytesPerSecond,
-            Spread sizes,
-            Spread times) {}
+            Histogram sizes,
+            Histogram times) {}
 
     private static final class Window {
         final long start;
-        final Spread sizes = new Spread();
-        final Spread times = new Spread();
+        final Histogram sizes = new Histogram();
+        final Histogram times = new Histogram();
         long records;
         long bytes;
 

@@ -24,14 +24,14 @@ final class Flush {
     /** The segment as it is after this flush. */
     final SegmentEntry entry;
 
-    final Promise.Group futures;
+    final AppendFuture.Group futures;
 
     // Guarded by the writer's lock.
 
     long startNanos;
     long endNanos;
 
-    Flush(long number, ActiveSegment segment, Promise.Group futures) {
+    Flush(long number, ActiveSegment segment, AppendFuture.Group futures) {
         this.number = number;
         this.segment = segment;
         this.numberInSegment = segment.flushes++;

@@ -7,7 +7,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which flush may start, which are durable, and which never will be. It does no I/O and has no lock: {@link Flushing}
+ * Which flush may start, which are durable, and which never will be. It does no I/O and has no lock: {@link FlushScheduler}
  * calls it under the writer's lock, and acts on the answers.
  *
  * <p>Flushes are numbered from 1, in the order of their bytes. Each goes one way through these states:
@@ -39,12 +39,12 @@ import org.jspecify.annotations.Nullable;
  * A thread takes the owner's locks from left to right, and may leave any out:
  *
  * <pre>
- * closing, compaction, removal, the writer's | the manifest's, the reaper's, the storage's own
+ * closing, compaction, the editor's, the writer's | the manifest's, the reclaimer's, the storage's own
  * </pre>
  *
  * The writer's lock is never held during I/O, nor while the manifest's is taken. The one step from right to left is
  * failing the log, which takes the writer's lock to wake those who wait; that is safe because no holder of the writer's
- * lock waits for the manifest's. An append lets go of the writer's lock before it makes room. The monitor of {@link Acknowledgements} comes last, and no callback runs under any lock.
+ * lock waits for the manifest's. An append lets go of the writer's lock before it makes room. The monitor of {@link FutureCompleter} comes last, and no callback runs under any lock.
  *
  * @param <F> what the caller keeps of a flush
  */

@@ -2,17 +2,18 @@ package io.forelog.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordList;
 import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
-import io.forelog.state.Connection;
-import io.forelog.state.LifeCycle;
-import io.forelog.state.OwnerState;
-import io.forelog.state.Reaper;
-import io.forelog.state.Snapshot;
+import io.forelog.manifest.OwnerState;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.pool.IoTask;
 import io.forelog.storage.SegmentId;
 import io.forelog.watch.WriteMeter;
 import java.io.Closeable;
@@ -31,26 +32,21 @@ import org.jspecify.annotations.Nullable;
 public final class LogWriter {
     public static final long ANY_SEQUENCE = -1;
 
-    /** Work that needs the log to stand still. */
-    public interface Exclusive {
-        void run() throws IOException;
-    }
-
     private final WriteSettings settings;
     private final LifeCycle life;
     private final OwnerState state;
-    private final Acknowledgements acknowledgements;
+    private final FutureCompleter completer;
     private final boolean vouchesWhenIdle;
 
     // Guarded by `lock`.
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition changed = lock.newCondition();
     private final WriteBuffer buffer;
-    private final Flushing flushing;
+    private final FlushScheduler scheduler;
     private final SegmentSupply supply;
-    private final Room room;
+    private final SizeLimits limits;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
-    private Runnable whenLarger = () -> {};
+    private Runnable afterRoll = () -> {};
     private long nextSequence;
     private long lastFlushWithRecords;
     private long lastFlushWithWrites;
@@ -59,7 +55,7 @@ public final class LogWriter {
     public LogWriter(
             Connection connection,
             OwnerState state,
-            Reaper reaper,
+            SpaceReclaimer reclaimer,
             WriteSettings settings,
             @Nullable ActiveSegment resumed,
             Function<IOException, Throwable> publicError) {
@@ -69,13 +65,13 @@ public final class LogWriter {
         this.vouchesWhenIdle = connection.storage().traits().pacing().isEmpty();
         this.nextSequence = state.known().nextSequence();
         this.buffer = new WriteBuffer(settings.bufferBytes(), resumed);
-        this.supply = new SegmentSupply(lock, changed, connection, reaper, state.epoch(), settings.segmentBytes());
-        this.room =
-                new Room(settings, state, lock, changed, connection.storage().traits());
-        this.acknowledgements = new Acknowledgements(connection.workers(), publicError, this::flushForCallback);
+        this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings.segmentBytes());
+        this.limits = new SizeLimits(
+                settings, state, lock, changed, connection.storage().traits());
+        this.completer = new FutureCompleter(connection.workers(), publicError, this::flushForCallback);
         IdleWatch idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
-        Flusher flusher = new Flusher(state, reaper, idleWatch::flushEnded, meter, connection);
-        this.flushing = new Flushing(lock, changed, buffer, flusher, acknowledgements, connection);
+        FlushIo io = new FlushIo(state, reclaimer, idleWatch::flushEnded, meter, connection);
+        this.scheduler = new FlushScheduler(lock, changed, buffer, io, completer, connection);
     }
 
     /**
@@ -91,7 +87,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        flushing.unlockAndAwait();
+        scheduler.unlockAndAwait();
         return sequence;
     }
 
@@ -100,7 +96,7 @@ public final class LogWriter {
         try {
             long sequence = add(records, expectedFirst);
             lastFlushWithWrites = buffer.lastFlush();
-            flushing.flushSoon();
+            scheduler.flushSoon();
             return sequence;
         } finally {
             lock.unlock();
@@ -108,21 +104,21 @@ public final class LogWriter {
     }
 
     public CompletableFuture<Long> appendAsync(Object records, long expectedFirst) {
-        Promise<Long> future = acknowledgements.promise(life);
+        AppendFuture<Long> future = completer.promise(life);
         boolean added = false;
         lock.lock();
         try {
             long sequence = add(records, expectedFirst);
             buffer.futures().add(future, sequence);
             added = true;
-            flushing.flushSoon();
+            scheduler.flushSoon();
             return future;
         } catch (Fault e) {
-            return acknowledgements.refused(e);
+            return completer.refused(e);
         } finally {
             lock.unlock();
             if (!added) {
-                acknowledgements.withdraw(future);
+                completer.withdraw(future);
             }
         }
     }
@@ -139,7 +135,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        flushing.unlockAndAwait();
+        scheduler.unlockAndAwait();
         return end;
     }
 
@@ -185,8 +181,8 @@ public final class LogWriter {
                     + " bytes is past the batch limit of " + settings.batchLimit() + ". Nothing was appended");
         }
 
-        room.requirePossible(bytes);
-        Room.Search search = null;
+        limits.requirePossible(bytes);
+        SizeLimits.Search search = null;
         while (true) {
             life.requireWritable();
             if (paused) {
@@ -195,7 +191,7 @@ public final class LogWriter {
             }
             requireSequences(count, expectedFirst);
             if (!buffer.hasRoom()) {
-                flushing.help();
+                scheduler.help();
                 continue;
             }
             long now = settings.clock().millis();
@@ -207,10 +203,10 @@ public final class LogWriter {
                     return now;
                 }
             } catch (Fault refusal) {
-                search = search == null ? new Room.Search() : search;
+                search = search == null ? new SizeLimits.Search() : search;
                 ActiveSegment segment = buffer.segment();
-                long missing = room.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
-                room.seek(search, refusal, manifest, missing, bytes);
+                long missing = limits.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
+                limits.seek(search, refusal, manifest, missing, bytes);
             }
         }
     }
@@ -219,10 +215,10 @@ public final class LogWriter {
     private boolean findSegment(int batchBytes, long now) throws Fault {
         ActiveSegment segment = buffer.segment();
         if (segment == null || !segment.takes(batchBytes, now)) {
-            room.requireUnderCap(segment, batchBytes, true);
+            limits.requireUnderCap(segment, batchBytes, true);
             return roll(segment, batchBytes, now);
         }
-        room.requireUnderCap(segment, batchBytes, false);
+        limits.requireUnderCap(segment, batchBytes, false);
         if (segment.isNearlyFull()) {
             supply.prepare();
         }
@@ -242,7 +238,7 @@ public final class LogWriter {
 
     private boolean roll(@Nullable ActiveSegment full, int batchBytes, long now) throws Fault {
         if (full != null && full.syncedBytes == 0) {
-            flushing.help(); // One roll at a time, which bounds the open files.
+            scheduler.help(); // One roll at a time, which bounds the open files.
             return false;
         }
         Manifest manifest = state.known().manifest();
@@ -273,18 +269,18 @@ public final class LogWriter {
         next.previous = full;
         buffer.switchTo(next);
         buffer.reserve(0);
-        whenLarger.run();
+        afterRoll.run();
         return true;
     }
 
     // Until something vouches for the last flush, damage to it would pass for a torn tail.
     private void whenIdle() {
-        if (paused || life.state() != LifeCycle.State.OPEN || !flushing.isSettled()) {
+        if (paused || life.state() != LifeCycle.State.OPEN || !scheduler.isSettled()) {
             return;
         }
-        if (vouchesWhenIdle && buffer.segment() != null && lastFlushWithRecords == flushing.lastDurable()) {
+        if (vouchesWhenIdle && buffer.segment() != null && lastFlushWithRecords == scheduler.lastDurable()) {
             buffer.reserve(0).addEmptyFrame();
-            flushing.flushSoon();
+            scheduler.flushSoon();
         } else {
             buffer.shrink();
         }
@@ -293,18 +289,18 @@ public final class LogWriter {
     private void flushForCallback() {
         lock.lock();
         try {
-            flushing.helpUntilAnswered();
+            scheduler.helpUntilAnswered();
         } finally {
             lock.unlock();
         }
     }
 
     /** Sets who makes room when the log is full, and a task that runs under the lock when it starts a segment. */
-    public void cleanWith(Cleaner cleaner, Runnable afterRoll) {
+    public void makeRoomWith(RoomMaker roomMaker, Runnable afterRoll) {
         lock.lock();
         try {
-            whenLarger = afterRoll;
-            room.cleanWith(cleaner);
+            this.afterRoll = afterRoll;
+            limits.makeRoomWith(roomMaker);
         } finally {
             lock.unlock();
         }
@@ -329,7 +325,7 @@ public final class LogWriter {
     }
 
     /** Holds appends back, flushes what waits, and runs the work. Appends go on from the end that it leaves. */
-    public void pauseFor(Exclusive work) throws IOException {
+    public void pauseFor(IoTask work) throws IOException {
         pause();
         try {
             life.requireWritable();
@@ -346,8 +342,8 @@ public final class LogWriter {
                 changed.awaitUninterruptibly();
             }
             paused = true;
-            while (!flushing.isSettled()) {
-                flushing.help();
+            while (!scheduler.isSettled()) {
+                scheduler.help();
             }
         } finally {
             lock.unlock();
@@ -391,7 +387,7 @@ public final class LogWriter {
             last = buffer.segment();
             buffer.switchTo(null);
             buffer.shrink();
-            lostWrites = lastFlushWithWrites > flushing.lastDurable();
+            lostWrites = lastFlushWithWrites > scheduler.lastDurable();
         } finally {
             paused = false;
             changed.signalAll();
@@ -401,7 +397,7 @@ public final class LogWriter {
             Closeable segment = last::close;
             try (segment) {
                 if (life.failure() == null) {
-                    state.tenure().endAppending(state.known().manifest());
+                    state.ownership().endAppending(state.known().manifest());
                 }
             } catch (IOException e) {
                 life.fail(e);
@@ -413,6 +409,6 @@ public final class LogWriter {
 
     /** After {@link #close}: returns when every future is complete. */
     public void completeFutures() {
-        acknowledgements.finish();
+        completer.finish();
     }
 }

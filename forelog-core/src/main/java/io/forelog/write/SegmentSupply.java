@@ -1,11 +1,11 @@
 package io.forelog.write;
 
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentHeader;
-import io.forelog.state.Connection;
-import io.forelog.state.LifeCycle;
-import io.forelog.state.Reaper;
+import io.forelog.manifest.SpaceReclaimer;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
@@ -26,7 +26,7 @@ final class SegmentSupply {
     private final ReentrantLock lock;
     private final Condition changed;
     private final Connection connection;
-    private final Reaper reaper;
+    private final SpaceReclaimer reclaimer;
     private final long epoch;
     private final long segmentBytes;
 
@@ -39,13 +39,13 @@ final class SegmentSupply {
             ReentrantLock lock,
             Condition changed,
             Connection connection,
-            Reaper reaper,
+            SpaceReclaimer reclaimer,
             long epoch,
             long segmentBytes) {
         this.lock = lock;
         this.changed = changed;
         this.connection = connection;
-        this.reaper = reaper;
+        this.reclaimer = reclaimer;
         this.epoch = epoch;
         this.segmentBytes = segmentBytes;
     }
@@ -105,7 +105,7 @@ final class SegmentSupply {
                 }
                 lock.unlock();
                 try {
-                    reaper.settle(); // A trim may still be freeing space.
+                    reclaimer.settle(); // A trim may still be freeing space.
                 } finally {
                     lock.lock();
                 }
@@ -129,7 +129,7 @@ final class SegmentSupply {
                     throw Fault.refusal(Fault.Kind.OTHER, "segment " + id + " exists already. The append was refused");
                 }
             } catch (IOException e) {
-                reaper.delete(List.of(id));
+                reclaimer.delete(List.of(id));
                 throw Fault.of(e).explained(true, "The append was refused");
             } finally {
                 lock.lock();
@@ -150,7 +150,7 @@ final class SegmentSupply {
             } catch (IOException e) {
                 System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "closing an unused segment", e);
             }
-            reaper.delete(List.of(unused.id));
+            reclaimer.delete(List.of(unused.id));
         }
     }
 

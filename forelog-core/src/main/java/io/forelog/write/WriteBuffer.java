@@ -20,7 +20,7 @@ final class WriteBuffer {
     private final Deque<ByteBuffer> unusedMemory = new ArrayDeque<>();
 
     private @Nullable ActiveSegment segment;
-    private Promise.Group futures = new Promise.Group();
+    private AppendFuture.Group futures = new AppendFuture.Group();
     private long cutFlushes;
     private long cutBytes;
     private long readyBytes;
@@ -80,7 +80,7 @@ final class WriteBuffer {
     }
 
     /** The futures of the records that were added last. */
-    Promise.Group futures() {
+    AppendFuture.Group futures() {
         return futures;
     }
 
@@ -106,7 +106,7 @@ final class WriteBuffer {
     private void cut() {
         if (segment != null && openBytes() > 0) {
             Flush flush = new Flush(++cutFlushes, segment, futures);
-            futures = new Promise.Group();
+            futures = new AppendFuture.Group();
             cutBytes += flush.frames().length();
             readyBytes += flush.frames().length();
             ready.add(flush);

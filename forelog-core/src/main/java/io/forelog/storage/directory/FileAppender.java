@@ -5,7 +5,7 @@ import io.forelog.storage.SegmentId;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.file.DiskErrors;
 import io.forelog.storage.file.DiskFile;
-import io.forelog.storage.file.Footprints;
+import io.forelog.storage.file.OverwriteCheck;
 import io.forelog.storage.file.SharedSync;
 import io.forelog.storage.support.Names;
 import java.io.IOException;
@@ -25,7 +25,7 @@ final class FileAppender implements Appender {
     private final SegmentId id;
     private final @Nullable Object identity;
     private final DiskFile file;
-    private final Footprints footprints = new Footprints();
+    private final OverwriteCheck overwrites = new OverwriteCheck();
     private final long wantedBytes;
     private final Recycler recycler;
     private final ReentrantLock growing = new ReentrantLock();
@@ -51,10 +51,10 @@ final class FileAppender implements Appender {
     public void write(long number, long position, ByteBuffer frames) throws IOException {
         boolean small = frames.remaining() < SMALL_FLUSH_BYTES;
         boolean grows = claim(position + frames.remaining());
-        long start = Footprints.startOf(frames);
+        long start = OverwriteCheck.startOf(frames);
         try {
             file.write(position, frames);
-            footprints.note(position, start);
+            overwrites.note(position, start);
         } catch (StorageException full) {
             recycler.stop(); // The write will be tried once more.
             throw full;
@@ -99,7 +99,7 @@ final class FileAppender implements Appender {
 
     @Override
     public void check() throws IOException {
-        if (identity == null || !identity.equals(directory.identity(Names.fileOf(id))) || !footprints.areIn(file)) {
+        if (identity == null || !identity.equals(directory.identity(Names.fileOf(id))) || !overwrites.areIn(file)) {
             throw StorageException.displaced("the file of segment " + id);
         }
     }

@@ -4,15 +4,11 @@ import static java.nio.file.StandardOpenOption.READ;
 
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.support.BoundedCache;
 import io.forelog.storage.support.Names;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 
 /** Keeps the segment files that were read last open, up to a bound. */
@@ -21,8 +17,8 @@ final class OpenSegments implements Closeable {
 
     private final LogDirectory directory;
 
-    // Guarded by this, as is each handle's count. In order of use.
-    private final Map<SegmentId, Handle> handles = new LinkedHashMap<>(16, 0.75f, true);
+    // Guarded by this, as is each handle's count.
+    private final BoundedCache<SegmentId, Handle> handles = new BoundedCache<>(MOST_OPEN);
     private boolean closed;
 
     OpenSegments(LogDirectory directory) {
@@ -33,7 +29,6 @@ final class OpenSegments implements Closeable {
     final class Handle implements Closeable {
         final DiskFile file;
         private int users = 1;
-        private boolean used = true;
 
         private Handle(DiskFile file) {
             this.file = file;
@@ -59,48 +54,39 @@ final class OpenSegments implements Closeable {
             Handle cached = handles.get(id);
             if (cached != null) {
                 cached.users++;
-                cached.used = true;
+
                 return cached;
             }
         }
         Handle opened = new Handle(directory.open(Names.fileOf(id), READ));
-        Handle evicted = null;
+        List<Handle> evicted = List.of();
         synchronized (this) {
-            if (!closed && handles.putIfAbsent(id, opened) == null) {
+            if (!closed && !handles.contains(id)) {
                 opened.users++;
-                if (handles.size() > MOST_OPEN) {
-                    evicted = handles.remove(handles.keySet().iterator().next());
-                }
+                evicted = handles.put(id, opened, 1);
             }
         }
-        if (evicted != null) {
-            evicted.close();
-        }
+        evicted.forEach(Handle::close);
         return opened;
     }
 
     /** Lets go of the files that were not read since the last call, and returns whether others are open. */
     boolean releaseIdle() {
-        Set<SegmentId> idle = new HashSet<>();
+        List<Handle> idle;
         boolean more;
         synchronized (this) {
-            handles.forEach((id, handle) -> {
-                if (!handle.used) {
-                    idle.add(id);
-                }
-                handle.used = false;
-            });
-            more = handles.size() > idle.size();
+            idle = handles.removeIdle();
+            more = !handles.isEmpty();
         }
-        forget(idle::contains);
+        idle.forEach(Handle::close);
         return more;
     }
 
     /** Lets go of files: the space of a deleted one is freed only when it is closed. */
     void forget(Predicate<SegmentId> which) {
-        List<Handle> dropped = new ArrayList<>();
+        List<Handle> dropped;
         synchronized (this) {
-            handles.entrySet().removeIf(entry -> which.test(entry.getKey()) && dropped.add(entry.getValue()));
+            dropped = handles.removeIf(which);
         }
         dropped.forEach(Handle::close);
     }

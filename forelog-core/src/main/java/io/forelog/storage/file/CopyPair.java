@@ -1,6 +1,6 @@
 package io.forelog.storage.file;
 
-import io.forelog.pool.Pause;
+import io.forelog.pool.Uninterruptibly;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +36,7 @@ public record CopyPair(@Nullable ValueCopy best, int bestIndex, boolean agree) {
     public CopyPair orReread(Reader reader) throws IOException {
         CopyPair pair = this;
         for (int attempt = 0; pair.best == null && attempt < 8; attempt++) {
-            Pause.nanos(100_000L << attempt);
+            Uninterruptibly.sleep(100_000L << attempt);
             pair = read(reader);
         }
         return pair;

@@ -1,7 +1,8 @@
 package io.forelog.storage.file;
 
 import io.forelog.pool.BufferPool;
-import io.forelog.pool.Pause;
+import io.forelog.pool.Uninterruptibly;
+import io.forelog.storage.support.ByteSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -28,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * <p>An interrupt closes a {@code FileChannel} for every thread. An {@code AsynchronousFileChannel} ignores it, and
  * with an executor that runs tasks inline it makes the same system calls on the same thread.
  */
-public final class DiskFile implements Bytes, Closeable {
+public final class DiskFile implements ByteSource, Closeable {
     private static final ExecutorService INLINE = new InlineExecutor();
     private static final ByteBuffer ZEROS = ByteBuffer.allocate(64 << 10).asReadOnlyBuffer();
 
@@ -187,7 +188,7 @@ public final class DiskFile implements Bytes, Closeable {
 
     private static int result(Future<Integer> call) throws IOException {
         try {
-            return Pause.until(call);
+            return Uninterruptibly.get(call);
         } catch (ExecutionException e) {
             throw e.getCause() instanceof IOException cause ? cause : new IOException(e.getCause());
         }

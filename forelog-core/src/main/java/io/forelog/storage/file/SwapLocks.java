@@ -1,6 +1,6 @@
 package io.forelog.storage.file;
 
-import io.forelog.pool.Pause;
+import io.forelog.pool.Uninterruptibly;
 import io.forelog.storage.StorageException;
 import java.io.Closeable;
 import java.io.IOException;
@@ -34,7 +34,7 @@ public final class SwapLocks {
                                 + " seconds. Is a process that uses this log suspended?",
                         null);
             }
-            Pause.nanos(ThreadLocalRandom.current().nextLong(50_000, 500_000));
+            Uninterruptibly.sleep(ThreadLocalRandom.current().nextLong(50_000, 500_000));
         }
     }
 }

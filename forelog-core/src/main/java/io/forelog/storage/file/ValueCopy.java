@@ -1,11 +1,12 @@
 package io.forelog.storage.file;
 
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ByteSource;
+import io.forelog.storage.support.Checksum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,7 +41,7 @@ public final class ValueCopy {
     }
 
     /** Returns the copy in the file, or null if it is torn or damaged. */
-    public static @Nullable ValueCopy read(Bytes file, long size) throws IOException {
+    public static @Nullable ValueCopy read(ByteSource file, long size) throws IOException {
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
         if (file.read(0, header) < HEADER_BYTES || header.getInt(0) != MAGIC) {
             return null;
@@ -55,16 +56,14 @@ public final class ValueCopy {
     }
 
     /** Returns the version that the file's header claims, without checking the content. */
-    public static String claimedVersion(Bytes file) throws IOException {
+    public static String claimedVersion(ByteSource file) throws IOException {
         ByteBuffer header = ByteBuffer.allocate(HEADER_BYTES);
         file.read(0, header);
         return version(header);
     }
 
     private static int checksum(ByteBuffer bytes) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes.array(), 8, bytes.capacity() - 8);
-        return (int) crc.getValue();
+        return Checksum.of(bytes.array(), 8, bytes.capacity());
     }
 
     private static String version(ByteBuffer header) {

@@ -4,10 +4,10 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.forelog.pool.BufferPool;
-import io.forelog.storage.file.Bytes;
 import io.forelog.storage.file.DiskFile;
 import io.forelog.storage.file.SelfLockedFile;
 import io.forelog.storage.file.SharedSync;
+import io.forelog.storage.support.ByteSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,7 +21,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /** One descriptor of a ring's device or file. It uses direct I/O where it can, and hides the alignment of reads. */
-final class Device implements Bytes, Closeable {
+final class Device implements ByteSource, Closeable {
     private static final @Nullable OpenOption DIRECT = directOption();
 
     private final SelfLockedFile handle;

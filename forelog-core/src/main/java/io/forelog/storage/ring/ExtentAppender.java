@@ -3,7 +3,7 @@ package io.forelog.storage.ring;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.StorageException;
-import io.forelog.storage.file.Footprints;
+import io.forelog.storage.file.OverwriteCheck;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 
@@ -17,15 +17,15 @@ final class ExtentAppender implements Appender {
     private final SegmentId id;
     private final Table.Extent extent;
     private final Device device;
-    private final Pacer pacer;
+    private final VolumeThrottle throttle;
     private final Guard guard;
-    private final Footprints footprints = new Footprints();
+    private final OverwriteCheck overwrites = new OverwriteCheck();
 
-    ExtentAppender(SegmentId id, Table.Extent extent, Device device, Pacer pacer, Guard guard) {
+    ExtentAppender(SegmentId id, Table.Extent extent, Device device, VolumeThrottle throttle, Guard guard) {
         this.id = id;
         this.extent = extent;
         this.device = device;
-        this.pacer = pacer;
+        this.throttle = throttle;
         this.guard = guard;
     }
 
@@ -39,14 +39,14 @@ final class ExtentAppender implements Appender {
         if (position + frames.remaining() > extent.length()) {
             throw new IOException("a write would run past the end of segment " + id + " into another");
         }
-        if (pacer.hasLimits()) {
-            pacer.awaitTurn(frames.remaining());
+        if (throttle.hasLimits()) {
+            throttle.awaitTurn(frames.remaining());
             // The owner's look was before that wait. Unlike a file, these blocks go to a later owner in time.
             guard.requireOwn();
         }
-        long start = Footprints.startOf(frames);
+        long start = OverwriteCheck.startOf(frames);
         device.write(extent.start() + position, frames);
-        footprints.note(extent.start() + position, start);
+        overwrites.note(extent.start() + position, start);
     }
 
     @Override
@@ -56,7 +56,7 @@ final class ExtentAppender implements Appender {
 
     @Override
     public void check() throws IOException {
-        if (!footprints.areIn(device)) {
+        if (!overwrites.areIn(device)) {
             throw StorageException.displaced("the content of segment " + id);
         }
     }

@@ -1,8 +1,8 @@
 package io.forelog.storage.ring;
 
+import io.forelog.storage.support.Checksum;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -89,8 +89,6 @@ record Geometry(long capacity, int blockBytes, int areaBytes, boolean ready) {
     }
 
     private static int checksum(ByteBuffer label) {
-        CRC32C crc = new CRC32C();
-        crc.update(label.slice(0, LABEL_BYTES - 4));
-        return (int) crc.getValue();
+        return new Checksum().add(label.slice(0, LABEL_BYTES - 4)).value();
     }
 }

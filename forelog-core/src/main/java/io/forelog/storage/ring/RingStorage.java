@@ -11,6 +11,7 @@ import io.forelog.storage.Traits;
 import io.forelog.storage.Versioned;
 import io.forelog.storage.file.FileOwners;
 import io.forelog.storage.ring.Table.Extent;
+import io.forelog.storage.support.SegmentSearch;
 import io.forelog.storage.support.ValueNames;
 import java.io.Closeable;
 import java.io.IOException;
@@ -43,9 +44,10 @@ public final class RingStorage implements Storage {
     private static final String FIRST_VALUE = ValueNames.MANIFEST;
 
     private final RingSettings settings;
+    private final SegmentSearch search;
     private final Geometry geometry;
     private final Traits traits;
-    private final Pacer pacer;
+    private final VolumeThrottle throttle;
 
     // Changed under `lock`.
     private final ReentrantLock lock = new ReentrantLock();
@@ -53,30 +55,31 @@ public final class RingStorage implements Storage {
     private volatile @Nullable Device writer;
     private volatile @Nullable Device cached;
     private volatile Table table = Table.EMPTY;
-    private volatile @Nullable Areas areas;
+    private volatile @Nullable TableCopies areas;
     private volatile boolean isFile;
     private final Set<SegmentId> written = new HashSet<>();
     private boolean tableIsOwn;
     private boolean tableIsLost;
     private boolean closed;
 
-    public RingStorage(RingSettings settings) throws IOException {
+    public RingStorage(RingSettings settings, SegmentSearch search) throws IOException {
+        this.search = search;
         this.settings = settings;
-        this.pacer = new Pacer(settings.iops(), settings.bandwidth());
+        this.throttle = new VolumeThrottle(settings.iops(), settings.bandwidth());
         if (Files.isDirectory(settings.path())) {
             throw new IOException("this is a directory, and a ring is a device or a file");
         }
         Device device = Files.exists(settings.path()) ? Device.open(settings, false, Geometry.MOST_BLOCK) : null;
         try {
-            Geometry found = device == null ? null : Formatting.find(device, settings);
-            geometry = found != null ? found : Formatting.plan(settings, device == null ? 0 : device.size());
+            Geometry found = device == null ? null : RingFormatter.find(device, settings);
+            geometry = found != null ? found : RingFormatter.plan(settings, device == null ? 0 : device.size());
         } catch (IOException | RuntimeException e) {
             try (device) {
                 throw e;
             }
         }
         reader = device;
-        areas = device != null && geometry.ready() ? new Areas(device, geometry) : null;
+        areas = device != null && geometry.ready() ? new TableCopies(device, geometry) : null;
         traits = Traits.defaults()
                 .withAlignment(geometry.blockBytes())
                 .withOverlap(8, 1 << 20)
@@ -129,7 +132,7 @@ public final class RingStorage implements Storage {
     public void lock() throws IOException {
         locked(() -> {
             if (reader == null) {
-                Formatting.requireCapacity(geometry);
+                RingFormatter.requireCapacity(geometry);
                 createFile();
                 reader = Device.open(settings, false, Geometry.MOST_BLOCK);
             }
@@ -140,14 +143,14 @@ public final class RingStorage implements Storage {
             }
             cached = Device.openCached(settings);
             isFile = Files.isRegularFile(settings.path());
-            areas = new Areas(reader, geometry);
-            Geometry found = Formatting.find(device, settings);
+            areas = new TableCopies(reader, geometry);
+            Geometry found = RingFormatter.find(device, settings);
             if (found == null) {
-                Formatting.format(device, settings, geometry, areas);
+                RingFormatter.format(device, settings, geometry, areas);
             } else if (!found.equals(geometry.asReady())) {
                 throw new IOException("another ring was made here meanwhile. Open it again");
-            } else if (!found.equals(Formatting.label(device, 0)) || !found.equals(Formatting.label(device, 1))) {
-                Formatting.writeLabels(device, found);
+            } else if (!found.equals(RingFormatter.label(device, 0)) || !found.equals(RingFormatter.label(device, 1))) {
+                RingFormatter.writeLabels(device, found);
             }
             return null;
         });
@@ -194,7 +197,7 @@ public final class RingStorage implements Storage {
     }
 
     private void requireOwn(@Nullable Device through) throws IOException {
-        Areas own = areas;
+        TableCopies own = areas;
         if (own != null && through != null && !own.looksOwn(through)) {
             locked(() -> {
                 own.requireOwn();
@@ -223,7 +226,7 @@ public final class RingStorage implements Storage {
     private Table withSegments() throws IOException {
         return requireNonNull(locked(() -> {
             if (current().equals(Table.EMPTY) && tableIsLost) {
-                table = Table.scan(requireNonNull(reader), geometry);
+                table = Table.searched(search, requireNonNull(reader), geometry);
             }
             return table;
         }));
@@ -341,7 +344,7 @@ public final class RingStorage implements Storage {
     private Appender appender(SegmentId id, Extent extent) throws IOException {
         store(table.withExtent(id, extent));
         written.add(id);
-        return new ExtentAppender(id, extent, writer(), pacer, () -> requireOwn(cached));
+        return new ExtentAppender(id, extent, writer(), throttle, () -> requireOwn(cached));
     }
 
     private Extent extent(SegmentId id) throws IOException {

@@ -1,18 +1,14 @@
 package io.forelog.storage.ring;
 
-import static java.util.Objects.requireNonNull;
-
-import io.forelog.format.Frame;
-import io.forelog.format.SegmentHeader;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Versioned;
-import io.forelog.storage.file.Bytes;
+import io.forelog.storage.support.ByteSource;
+import io.forelog.storage.support.SegmentSearch;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -35,8 +31,6 @@ import org.jspecify.annotations.Nullable;
  */
 record Table(long head, Map<SegmentId, Extent> extents, Map<String, Versioned> values) {
     static final Table EMPTY = new Table(0, Map.of(), Map.of());
-
-    private static final int SCAN_BYTES = 1 << 20;
 
     /** A run of the circle. */
     record Extent(long start, long length) {
@@ -148,36 +142,12 @@ record Table(long head, Map<SegmentId, Extent> extents, Map<String, Versioned> v
         }
     }
 
-    /** Finds the segments by their headers, when both areas are lost. Each reaches to the last frame that is its own. */
-    static Table scan(Bytes device, Geometry geometry) throws IOException {
+    /** Stands in when both areas are lost: it has the segments that a search finds, and no values. */
+    static Table searched(SegmentSearch search, ByteSource device, Geometry geometry) throws IOException {
         Map<SegmentId, Extent> extents = new HashMap<>();
-        ByteBuffer chunk = ByteBuffer.allocate(SCAN_BYTES + SegmentHeader.BYTES);
-        SegmentHeader segment = null;
-        Frame frame = null;
-        long start = 0;
-        long end = 0;
-        for (long base = geometry.circleStart(); base < geometry.circleEnd(); base += SCAN_BYTES) {
-            int count = device.read(base, chunk.clear().limit((int)
-                    Math.min(chunk.capacity(), geometry.circleEnd() - base)));
-            chunk.clear();
-            for (int offset = 0;
-                    offset < Math.min(SCAN_BYTES, count - Frame.HEADER_BYTES + 1);
-                    offset += Frame.ALIGNMENT) {
-                long at = base + offset;
-                SegmentHeader header =
-                        at >= end && at % geometry.blockBytes() == 0 ? SegmentHeader.decode(chunk, offset) : null;
-                if (header != null) {
-                    segment = header;
-                    frame = new Frame(header.logId(), header.id());
-                    start = at;
-                    end = at + SegmentHeader.BYTES;
-                } else if (frame != null && at >= end && frame.read(chunk, offset, at - start)) {
-                    end = Math.min(geometry.circleEnd(), start + frame.end());
-                } else {
-                    continue;
-                }
-                extents.put(requireNonNull(segment).id(), new Extent(start, geometry.roundUp(end - start)));
-            }
+        for (SegmentSearch.Found found :
+                search.search(device, geometry.circleStart(), geometry.circleEnd(), geometry.blockBytes())) {
+            extents.put(found.id(), new Extent(found.start(), geometry.roundUp(found.end() - found.start())));
         }
         return new Table(0, extents, Map.of());
     }

@@ -1,0 +1,151 @@
+package io.forelog.bench;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.Callable;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+/** Runs the workloads, each with its contenders in shuffled turns. */
+@Command(name = "dev/forelog-bench/run", mixinStandardHelpOptions = true, showDefaultValues = true)
+public final class Bench implements Callable<Integer> {
+    static final long GIB = 1L << 30;
+
+    enum Part {
+        APPEND,
+        BULK,
+        REPLAY,
+        REOPEN,
+        SCALE,
+        RING,
+        COMPACTION,
+        CODEC,
+        S3
+    }
+
+    interface Turn<T> {
+        void take(T contender) throws Exception;
+    }
+
+    @Option(names = "--dir", description = "A place on the disk to measure, with 15 GiB free.")
+    Path parent = Path.of(System.getProperty("java.io.tmpdir"));
+
+    @Option(names = "--out", description = "Where to write results.md, results.json and chart.svg.")
+    Path out = Path.of("forelog-bench", "target");
+
+    @Option(names = "--only", split = ",", description = "Any of ${COMPLETION-CANDIDATES}. S3 needs minio on the PATH.")
+    List<Part> parts = List.copyOf(EnumSet.complementOf(EnumSet.of(Part.S3)));
+
+    @Option(names = "--contenders", split = ",", description = "Any of ${COMPLETION-CANDIDATES}.")
+    List<Contender> contenders = List.of(Contender.values());
+
+    @Option(names = "--rounds", description = "Rounds of the long workloads; the short ones get more.")
+    int rounds = 3;
+
+    final Results results = new Results();
+    private Path scratch = parent;
+
+    public static void main(String[] arguments) {
+        System.exit(new CommandLine(new Bench())
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .execute(arguments));
+    }
+
+    @Override
+    public Integer call() throws Exception {
+        scratch = Files.createTempDirectory(parent, "forelog-bench");
+        try {
+            for (Part part : parts) {
+                switch (part) {
+                    case APPEND -> Appends.run(this);
+                    case BULK -> Bulk.run(this);
+                    case REPLAY -> Replay.run(this);
+                    case REOPEN -> Reopen.run(this);
+                    case SCALE -> Scale.run(this);
+                    case COMPACTION -> Compacting.run(this);
+                    case RING -> Ring.run(this);
+                    case CODEC -> Codec.run(this);
+                    case S3 -> OnS3.run(this);
+                }
+                clean();
+            }
+        } finally {
+            remove(scratch);
+        }
+        System.out.print(Report.tables(results));
+        Files.writeString(Files.createDirectories(out).resolve("results.md"), Report.tables(results));
+        Report.json(results, out.resolve("results.json"));
+        Report.chart(results, out.resolve("chart.svg"));
+        return 0;
+    }
+
+    /** The chosen contenders that can do a workload. They get their rows in this order. */
+    List<Contender> entering(Results.Workload workload, Predicate<Contender> able) {
+        List<Contender> chosen = contenders.stream().filter(able).toList();
+        chosen.forEach(contender -> results.series(workload, contender.title));
+        return chosen;
+    }
+
+    static <T> void inTurns(int times, List<T> players, Turn<T> turn) throws Exception {
+        List<T> order = new ArrayList<>(players);
+        for (int round = 0; round < times; round++) {
+            Collections.shuffle(order);
+            for (T player : order) {
+                turn.take(player);
+            }
+        }
+    }
+
+    Path directory(Object name) {
+        return scratch.resolve(name.toString());
+    }
+
+    /** Removes all logs, and lets the disk finish, so that no turn pays for the one before. */
+    void clean() throws IOException, InterruptedException {
+        remove(scratch);
+        Files.createDirectory(scratch);
+        settle();
+    }
+
+    void settle() throws IOException, InterruptedException {
+        new ProcessBuilder("sync", "-f", scratch.toString()).inheritIO().start().waitFor();
+    }
+
+    private static void remove(Path directory) throws IOException {
+        try (Stream<Path> files = Files.walk(directory)) {
+            for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
+                Files.deleteIfExists(file);
+            }
+        }
+    }
+
+    /** Random bytes after a first byte of 1. */
+    static byte[] value(int bytes) {
+        byte[] value = new byte[bytes];
+        new Random(1).nextBytes(value);
+        value[0] = 1;
+        return value;
+    }
+
+    static void fill(Log log, int recordBytes, long bytes) throws Exception {
+        byte[] value = value(recordBytes);
+        for (long left = bytes / recordBytes; left > 0; left--) {
+            log.write(value);
+        }
+        log.sync();
+    }
+
+    static double megabytesPerSecond(long bytes, long startNanos) {
+        return bytes * 1e3 / (System.nanoTime() - startNanos);
+    }
+}

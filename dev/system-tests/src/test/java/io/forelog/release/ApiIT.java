@@ -1,0 +1,126 @@
+package io.forelog.release;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Holds the build to the signatures in {@code api/}. One that is gone or changed breaks programs, and so does a new
+ * abstract method of an old type. {@code -Dforelog.api=record} adds what is merely new.
+ */
+class ApiIT {
+    private static final Path ROOT = Path.of("../..");
+
+    @ParameterizedTest
+    @CsvSource({
+        "forelog-core, io/forelog io/forelog/storage",
+        "storages/forelog-s3, io/forelog/s3",
+        "storages/forelog-hdfs, io/forelog/hdfs",
+        "adapters/forelog-spark, io/forelog/spark",
+        "adapters/forelog-flink, io/forelog/flink",
+        "adapters/forelog-micrometer, io/forelog/micrometer",
+        "forelog-testkit, io/forelog/testkit"
+    })
+    void libraryKeepsItsSignatures(String module, String packages) throws IOException {
+        Set<String> signatures = new TreeSet<>();
+        for (String name : packages.split(" ", -1)) {
+            try (Stream<Path> files =
+                    Files.list(ROOT.resolve(module).resolve("target/classes").resolve(name))) {
+                signatures.addAll(signatures(files.map(Path::toString).filter(file -> file.endsWith(".class"))));
+            }
+        }
+        check(Path.of(module).getFileName().toString(), signatures);
+    }
+
+    /** The public types with their public and protected members, as javap shows them. */
+    private static List<String> signatures(Stream<String> files) {
+        StringWriter text = new StringWriter();
+        PrintWriter out = new PrintWriter(text);
+        String[] arguments =
+                Stream.concat(Stream.of("-protected", "-constants"), files).toArray(String[]::new);
+        assertThat(ToolProvider.findFirst("javap").orElseThrow().run(out, out, arguments))
+                .as("%s", text)
+                .isZero();
+        Map<String, List<String>> types = new HashMap<>();
+        Pattern.compile("(?ms)^(public [^\\n]*?(?:class|interface) [\\w.]*\\.([\\w$]+).*?)^}")
+                .matcher(text.toString())
+                .results()
+                .forEach(type -> types.put(
+                        type.group(2),
+                        type.group(1)
+                                .lines()
+                                .map(line -> type.group(2) + ": "
+                                        + line.replaceAll("[{;]$", "")
+                                                .replace("java.lang.", "")
+                                                .strip())
+                                .toList()));
+        return types.entrySet().stream()
+                .filter(type -> types.containsKey(type.getKey().replaceFirst("\\$.*", "")))
+                .flatMap(type -> type.getValue().stream())
+                .toList();
+    }
+
+    @Test
+    void commandKeepsItsCommandsAndOptions() throws Exception {
+        String java = Path.of(System.getProperty("java.home"), "bin", "java").toString();
+        Process tool = new ProcessBuilder(java, "-jar", "../../forelog-cli/target/forelog.jar", "completion").start();
+        Set<String> signatures = new TreeSet<>();
+        Pattern.compile("(?s)function _picocli_(\\w+)\\(\\).*?flag_opts=\"(.*?)\".*?arg_opts=\"(.*?)\"")
+                .matcher(new String(tool.getInputStream().readAllBytes(), UTF_8))
+                .results()
+                .forEach(command -> {
+                    for (int group = 2; group <= 3; group++) {
+                        String value = group == 3 ? " VALUE" : "";
+                        Pattern.compile("[\\w-]+")
+                                .matcher(command.group(group))
+                                .results()
+                                .forEach(option -> signatures.add(
+                                        command.group(1).replace('_', ' ') + ": " + option.group() + value));
+                    }
+                });
+        check("forelog-cli", signatures);
+    }
+
+    private static void check(String module, Set<String> built) throws IOException {
+        Path file = ROOT.resolve("api").resolve(module + ".txt");
+        List<String> recorded = Files.readAllLines(file);
+        List<String> added =
+                built.stream().filter(line -> !recorded.contains(line)).toList();
+        Set<String> oldTypes = recorded.stream()
+                .map(line -> line.substring(0, line.indexOf(':')))
+                .collect(Collectors.toSet());
+
+        assertThat(recorded.stream().filter(line -> !built.contains(line)))
+                .as("gone or changed, which breaks programs")
+                .isEmpty();
+        assertThat(added.stream()
+                        .filter(line ->
+                                line.contains(" abstract ") && oldTypes.contains(line.substring(0, line.indexOf(':')))))
+                .as("new abstract methods, which break implementations")
+                .isEmpty();
+        if ("record".equals(System.getProperty("forelog.api"))) {
+            Files.write(file, built);
+        } else {
+            assertThat(added)
+                    .as("new, and to be kept for good; record it with -Dforelog.api=record")
+                    .isEmpty();
+        }
+    }
+}

@@ -1,0 +1,137 @@
+package io.forelog.cli.commands;
+
+import io.forelog.Forelog;
+import io.forelog.LogException;
+import io.forelog.Options;
+import io.forelog.cli.input.LineReader;
+import io.forelog.cli.input.RecordParser;
+import io.forelog.cli.input.SizeConverter;
+import io.forelog.cli.output.AckPrinter;
+import io.forelog.cli.output.Amounts;
+import io.forelog.cli.output.Failure;
+import io.forelog.cli.output.ProgressLine;
+import io.forelog.cli.output.StandardStreams;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+        name = "append",
+        description = "Appends one record a line, and creates the log if there is none.",
+        footer = {
+            "%nExamples:",
+            "  forelog append orders orders.txt",
+            "  tail -f app.log | forelog append orders --ack",
+            "  echo '{\"key\":\"k\",\"value\":\"v\"}' | forelog append orders --format jsonl"
+        })
+final class AppendCommand extends CreatingCommand {
+    @Parameters(index = "1", arity = "0..1", paramLabel = "FILE", description = "The input. Default: standard input.")
+    String file = "-";
+
+    @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), base64 or jsonl.")
+    Format format = Format.TEXT;
+
+    @Option(names = "--ack", description = "Print each record's sequence once it is durable.")
+    boolean ack;
+
+    @Option(
+            names = "--segment-size",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description = "Start a new segment at this size, such as 1MiB.")
+    long segmentSize = Options.defaults().segmentSize();
+
+    @Mixin
+    BatchLimitOption batchLimit = new BatchLimitOption();
+
+    @Mixin
+    RetentionOptions retention = new RetentionOptions();
+
+    @Override
+    public Integer call() throws Exception {
+        Options options =
+                retention.applyTo(options()).withSegmentSize(segmentSize).withBatchLimit(batchLimit.bytes);
+        // The input first, so that a mistyped name creates no log.
+        try (InputStream input = openInput();
+                Forelog log = open(options)) {
+            long first = log.nextSequence();
+            LineReader lines = new LineReader(input, format.longestLine(batchLimit.bytes));
+            try (ProgressLine progress = new ProgressLine(streams(), "appending");
+                    AckPrinter acks = new AckPrinter(log, first, ack ? streams().out() : null)) {
+                acks.during(() -> appendAll(lines, log, acks, progress));
+            } catch (IOException | OutOfMemoryError e) {
+                throw stopped(e, lines.number(), log, first);
+            }
+            long next = log.sync();
+            log.applyRetention();
+            String range = next == first ? "" : " (" + Amounts.range(first, next) + ")";
+            streams().say(location + ": appended " + Amounts.count(next - first, "record") + range + ".");
+        }
+        return 0;
+    }
+
+    private InputStream openInput() throws IOException {
+        if (file.equals("-")) {
+            return streams().in();
+        }
+        if (Files.isDirectory(Path.of(file))) {
+            throw new Failure(Failure.USAGE, file + " is a directory. The log comes first, then the file to append.");
+        }
+        return Files.newInputStream(Path.of(file));
+    }
+
+    private long appendAll(LineReader lines, Forelog log, AckPrinter acks, ProgressLine progress) throws IOException {
+        long totalBytes = !file.equals("-") && Files.isRegularFile(Path.of(file)) ? Files.size(Path.of(file)) : 0;
+        long doneBytes = 0;
+        long shownBytes = 0;
+        RecordParser parser = format.parser(batchLimit.bytes);
+        for (ByteBuffer line = lines.next(); line != null; line = lines.next()) {
+            if (doneBytes == 0
+                    && line.remaining() >= 2
+                    && line.get(line.position()) == 0x1F
+                    && line.get(line.position() + 1) == (byte) 0x8B) {
+                streams()
+                        .say(
+                                "warning: the input looks like a gzip file, and is read as it is. To unpack it, use `zcat FILE | forelog append LOG`.");
+            }
+            doneBytes += line.remaining() + 1L;
+            // Not before the first MiB, so that it stays out of the way of someone who is typing.
+            if (doneBytes - shownBytes >= 1 << 20 && !(ack && streams().outIsTerminal())) {
+                shownBytes = doneBytes;
+                progress.advanced(doneBytes, doneBytes > totalBytes ? 0 : totalBytes);
+            }
+            if (parser.write(line, log)) {
+                acks.written();
+            }
+        }
+        return lines.number();
+    }
+
+    /** Makes the lines before the trouble durable if it can, and says how far the input got. */
+    private Failure stopped(Throwable error, long line, Forelog log, long first) throws LogException {
+        Throwable cause = error;
+        try {
+            log.sync();
+        } catch (LogException e) {
+            cause = error instanceof LogException ? error : e;
+        }
+        long stored = log.nextSequence() - first;
+        String count = Amounts.count(stored, "record") + (stored == 1 ? " was" : " were") + " stored";
+        String message;
+        if (cause instanceof LogException) {
+            message = cause.getMessage() + " " + count + " for certain.";
+        } else if (cause instanceof StandardStreams.ClosedPipe) {
+            message = "stopped, since no one reads the acknowledgements. " + count + ".";
+        } else {
+            message = "line " + line + ": " + Failure.describe(cause).replaceFirst("\\.$", "") + ". " + count
+                    + " before it.";
+        }
+        return new Failure(Failure.exitCode(cause), message, cause);
+    }
+}

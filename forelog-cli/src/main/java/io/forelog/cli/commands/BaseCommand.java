@@ -1,0 +1,92 @@
+package io.forelog.cli.commands;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.Forelog;
+import io.forelog.LogException;
+import io.forelog.LogView;
+import io.forelog.Options;
+import io.forelog.cli.output.Amounts;
+import io.forelog.cli.output.Interruption;
+import io.forelog.cli.output.StandardStreams;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Option;
+
+/** A command that uses one log, as its owner or through a view. */
+abstract class BaseCommand implements Callable<Integer> {
+    @CommandLine.Spec
+    private CommandLine.Model.@Nullable CommandSpec spec;
+
+    abstract String location();
+
+    @Option(
+            names = "--owner-name",
+            paramLabel = "NAME",
+            order = 80,
+            description = "As the owner, store this name in the log.")
+    String ownerName = "";
+
+    @Option(
+            names = "--expect-owner",
+            paramLabel = "NAME",
+            order = 81,
+            description = "Refuse a log that has another name stored.")
+    String expectedOwnerName = "";
+
+    @Option(
+            names = "--take-over",
+            order = 79,
+            description = "On S3 and HDFS, become the owner even if the last one has not closed the log.")
+    boolean takeOver;
+
+    private Invocation invocation() {
+        return (Invocation) requireNonNull(spec).root().userObject();
+    }
+
+    Interruption interruption() {
+        return invocation().interruption();
+    }
+
+    StandardStreams streams() {
+        return invocation().streams();
+    }
+
+    Options options() {
+        return Options.defaults()
+                .withTakeOver(takeOver)
+                .withOwnerName(ownerName)
+                .withExpectedOwnerName(expectedOwnerName);
+    }
+
+    LogView openView() throws LogException {
+        return Forelog.openView(location(), options());
+    }
+
+    /** Opens the log for a commit or for changing a cursor. On a ring, only the owner can do either. */
+    LogView openToCommit() throws LogException {
+        return location().regionMatches(true, 0, "ring:", 0, 5) ? openExisting() : openView();
+    }
+
+    /** Becomes the owner of a log that must exist. */
+    Forelog openExisting() throws LogException {
+        return open(options().withCreateIfMissing(false));
+    }
+
+    Forelog open(Options options) throws LogException {
+        Forelog log = Forelog.open(location(), options);
+        interruption().closes(location(), log, "The log was closed cleanly.");
+        if (!log.recovery().closedCleanly()) {
+            streams().say(location() + ": recovered: " + log.recovery() + ".");
+        }
+        return log;
+    }
+
+    void sayWhatIsLeft(String done, LogView log) throws LogException {
+        long next = log.nextSequence();
+        streams()
+                .say(location() + ": " + done + ". The log holds " + Amounts.range(log.firstSequence(), next)
+                        + "; the next is " + next + ".");
+    }
+}

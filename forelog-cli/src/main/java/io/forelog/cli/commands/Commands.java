@@ -1,0 +1,61 @@
+package io.forelog.cli.commands;
+
+import java.util.List;
+import java.util.Set;
+import picocli.CommandLine.Command;
+
+/** The list of commands. */
+public final class Commands {
+    private static final List<Class<?>> ALL = List.of(
+            AppendCommand.class,
+            ReadCommand.class,
+            InfoCommand.class,
+            VerifyCommand.class,
+            RepairCommand.class,
+            TrimCommand.class,
+            TruncateCommand.class,
+            CompactCommand.class,
+            CheckpointCommand.class,
+            RollbackCommand.class,
+            CommitCommand.class,
+            CursorCommand.class,
+            CopyCommand.class,
+            ImportCommand.class,
+            DeleteCommand.class,
+            BenchCommand.class,
+            CompletionCommand.class);
+
+    private static final Set<String> DESTRUCTIVE = Set.of(
+            "repair",
+            "trim",
+            "truncate",
+            "compact",
+            "rollback",
+            "delete",
+            "commit",
+            "--take-over",
+            "--force",
+            "--truncate",
+            "--salvage",
+            "--delete",
+            "--set");
+
+    private Commands() {}
+
+    /** Each command takes milliseconds to set up, so one that is named comes alone, unless it lists the others. */
+    public static List<Class<?>> neededFor(String... arguments) {
+        for (Class<?> command : ALL) {
+            if (arguments.length > 0
+                    && command != CompletionCommand.class
+                    && command.getAnnotation(Command.class).name().equals(arguments[0])) {
+                return List.of(command);
+            }
+        }
+        return ALL;
+    }
+
+    /** Whether a command or option can cost records or stop an owner. No one should run it because a guess said so. */
+    public static boolean isDestructive(String name) {
+        return DESTRUCTIVE.contains(name);
+    }
+}

@@ -1,0 +1,89 @@
+package io.forelog.cli.commands;
+
+import io.forelog.Forelog;
+import io.forelog.RepairMode;
+import io.forelog.Verification;
+import io.forelog.cli.output.Amounts;
+import io.forelog.cli.output.DamageReport;
+import io.forelog.cli.output.Failure;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+        name = "repair",
+        description =
+                "Says what each way of repairing a log would lose, or repairs it. What is removed is saved first.",
+        footer = {"%nExamples:", "  forelog repair orders", "  forelog repair orders --salvage"})
+final class RepairCommand extends LogCommand {
+    @Option(names = "--truncate", description = "Keep what precedes the damage.")
+    boolean truncate;
+
+    @Option(names = "--salvage", description = "Keep all that is readable, even without a manifest.")
+    boolean salvage;
+
+    @Option(
+            names = "--save-to",
+            paramLabel = "DIR",
+            description = "Where to save what is removed. Default: a new directory in the log's, or else in this one.")
+    @Nullable
+    Path saveTo;
+
+    @Override
+    public Integer call() throws IOException {
+        if (truncate && salvage) {
+            throw new Failure(Failure.USAGE, "choose one of --truncate and --salvage.");
+        }
+        return truncate || salvage ? repair() : listChoices();
+    }
+
+    private int listChoices() throws IOException {
+        Verification found = DamageReport.of(
+                streams(), location, options(), "checking", options -> Forelog.verify(location, options));
+        if (found.isIntact()) {
+            return 0;
+        }
+        streams()
+                .print("--truncate "
+                        + (found.truncationEnd().isEmpty() ? "needs a manifest" : "would lose " + truncation(found))
+                        + ".");
+        streams().print("--salvage would lose " + salvage(found) + ".");
+        streams().say(location + ": nothing was changed.");
+        return Failure.DAMAGE;
+    }
+
+    private int repair() throws IOException {
+        Path saved = saveTo == null ? newDirectoryName() : saveTo;
+        RepairMode mode = salvage ? RepairMode.SALVAGE : RepairMode.TRUNCATE;
+        Verification found = DamageReport.of(
+                streams(), location, options(), "repairing", options -> Forelog.repair(location, mode, saved, options));
+        if (!found.isIntact()) {
+            streams().say(location + ": repaired. It lost " + (salvage ? salvage(found) : truncation(found)) + ".");
+            streams().print("What was removed is saved in " + saved);
+        }
+        return 0;
+    }
+
+    private static String truncation(Verification found) {
+        long end = found.truncationEnd().orElseThrow();
+        return Amounts.count(found.nextSequence() - end, "record")
+                + (end == found.nextSequence() ? "" : " (" + Amounts.range(end, found.nextSequence()) + ")");
+    }
+
+    private static String salvage(Verification found) {
+        return Amounts.count(found.lostBySalvage(), "record")
+                + (found.lostBySalvage() == 0 ? "" : ", whose sequences become gaps");
+    }
+
+    private Path newDirectoryName() {
+        Path parent = Path.of(Files.isDirectory(Path.of(location)) ? location : "");
+        int number = 1;
+        while (Files.exists(parent.resolve("removed-" + number))) {
+            number++;
+        }
+        return parent.resolve("removed-" + number);
+    }
+}

@@ -1,0 +1,28 @@
+package io.forelog.cli.commands;
+
+import io.forelog.Forelog;
+import io.forelog.Verification;
+import io.forelog.cli.output.Amounts;
+import io.forelog.cli.output.DamageReport;
+import io.forelog.cli.output.Failure;
+import java.io.IOException;
+import picocli.CommandLine.Command;
+
+@Command(
+        name = "verify",
+        description = "Checks every byte that matters, and lists all damage. The log may be in use.",
+        footer = {"%nExample:", "  forelog verify orders"})
+final class VerifyCommand extends LogCommand {
+    @Override
+    public Integer call() throws IOException {
+        Verification result = DamageReport.of(
+                streams(), location, options(), "checking", options -> Forelog.verify(location, options));
+        if (result.isIntact()) {
+            return 0;
+        }
+        streams()
+                .say(location + ": damage in " + Amounts.count(result.damageCount(), "place") + ". Run `forelog repair "
+                        + location + "` to see your options.");
+        return Failure.DAMAGE;
+    }
+}

@@ -1,4 +1,0 @@
-package io.forelog.cli.foreign;
-
-/** Something wrong with a source. What is no damage is a warning. */
-public record Finding(boolean isDamage, String text) {}

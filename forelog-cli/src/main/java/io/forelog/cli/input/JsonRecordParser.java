@@ -1,0 +1,138 @@
+package io.forelog.cli.input;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import io.forelog.Forelog;
+import io.forelog.LogBatch;
+import io.forelog.cli.output.Failure;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.CharsetDecoder;
+import java.nio.charset.CharsetEncoder;
+import java.util.HashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Reads JSON Lines. A field that it does not know is an error, since passing over it would lose it. */
+public final class JsonRecordParser implements RecordParser {
+    private static final int LONGEST_QUOTE = 60;
+
+    private final JsonFactory json = JsonFactory.builder()
+            .streamReadConstraints(StreamReadConstraints.builder()
+                    .maxStringLength(Integer.MAX_VALUE)
+                    .build())
+            .build();
+    private final CharsetDecoder decoder = UTF_8.newDecoder();
+    private final CharsetEncoder encoder = UTF_8.newEncoder();
+    private final LogBatch batch = new LogBatch();
+    private final Set<String> seen = new HashSet<>();
+    private final long recordLimit;
+
+    public JsonRecordParser(long recordLimit) {
+        this.recordLimit = recordLimit;
+    }
+
+    @Override
+    public boolean write(ByteBuffer line, Forelog log) throws IOException {
+        if (!RecordParser.trim(line).hasRemaining()) {
+            return false;
+        }
+        CharBuffer text;
+        try {
+            text = decoder.decode(line);
+        } catch (CharacterCodingException e) {
+            throw Failure.malformed("the line is not UTF-8; save the file as UTF-8, or put such bytes in valueBase64");
+        }
+        try (JsonParser parser = json.createParser(text.array(), 0, text.limit())) {
+            parse(parser);
+        } catch (JsonProcessingException e) {
+            String where = e.getLocation() == null
+                    ? ""
+                    : " at column " + e.getLocation().getColumnNr();
+            String reason = String.valueOf(e.getOriginalMessage()).replaceFirst("(?s) \\((start marker|for ).*", "");
+            throw Failure.malformed("not valid JSON" + where + ": " + reason);
+        }
+        log.write(batch);
+        return true;
+    }
+
+    private void parse(JsonParser parser) throws IOException {
+        if (parser.nextToken() != JsonToken.START_OBJECT) {
+            throw Failure.malformed("expected one JSON object a line, such as {\"value\":\"v\"}");
+        }
+        byte[] key = null;
+        byte[] value = null;
+        Long timestamp = null;
+        seen.clear();
+        for (String name = parser.nextFieldName(); name != null; name = parser.nextFieldName()) {
+            parser.nextToken();
+            switch (name) {
+                case "key", "keyBase64" -> key = bytes(parser, name);
+                case "value", "valueBase64" -> value = bytes(parser, name);
+                case "timestamp" -> timestamp = timestamp(parser);
+                case "sequence" -> parser.skipChildren();
+                default ->
+                    throw Failure.malformed(
+                            "unknown field \"" + name.substring(0, Math.min(LONGEST_QUOTE, name.length()))
+                                    + "\"; a record has value or valueBase64, and may have key or keyBase64 and timestamp."
+                                    + " To store each line as it is, use --format text");
+            }
+            String part = name.replace("Base64", "");
+            if (!seen.add(part)) {
+                throw Failure.malformed("the " + part + " is given twice");
+            }
+        }
+        if (parser.nextToken() != null) {
+            throw Failure.malformed("there is more after the object; each needs a line of its own");
+        }
+        if (!seen.contains("value")) {
+            throw Failure.malformed("there is no value or valueBase64; for a tombstone write \"value\":null");
+        }
+        RecordParser.requireWithin(recordLimit, (key == null ? 0L : key.length) + (value == null ? 0 : value.length));
+        if (timestamp == null) {
+            batch.clear().add(key, value);
+        } else {
+            batch.clear().add(key, value, timestamp);
+        }
+    }
+
+    private byte @Nullable [] bytes(JsonParser parser, String name) throws IOException {
+        if (parser.hasToken(JsonToken.VALUE_NULL)) {
+            return null;
+        }
+        if (!parser.hasToken(JsonToken.VALUE_STRING)) {
+            throw Failure.malformed(name + " must be a string or null");
+        }
+        try {
+            ByteBuffer text = encoder.encode(
+                    CharBuffer.wrap(parser.getTextCharacters(), parser.getTextOffset(), parser.getTextLength()));
+            return name.endsWith("Base64") ? RecordParser.base64(text, name) : RecordParser.toArray(text);
+        } catch (CharacterCodingException e) {
+            throw Failure.malformed(name + " has half of a surrogate pair, which is no text");
+        }
+    }
+
+    private static @Nullable Long timestamp(JsonParser parser) throws IOException {
+        if (parser.hasToken(JsonToken.VALUE_NULL)) {
+            return null;
+        }
+        try {
+            // Some writers give every number a fraction or an exponent.
+            BigDecimal number = parser.currentToken().isNumeric() ? parser.getDecimalValue() : null;
+            if (number != null && Math.abs((long) number.scale()) < 100) {
+                return number.longValueExact();
+            }
+        } catch (ArithmeticException | NumberFormatException e) {
+            // Refused below.
+        }
+        throw Failure.malformed("timestamp must be a whole number of milliseconds since 1970");
+    }
+}

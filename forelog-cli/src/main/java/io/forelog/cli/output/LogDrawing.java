@@ -1,0 +1,63 @@
+package io.forelog.cli.output;
+
+import io.forelog.LogStats;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+
+/**
+ * Draws a log from its first sequence to its end.
+ *
+ * <pre>
+ * 0                                                        3000
+ * [==============|=======-------|--------------|--------------]
+ *         ^ billing      ^ committed
+ * </pre>
+ */
+public final class LogDrawing {
+    private static final int WIDTH = 60;
+    private static final String INDENT = " ".repeat(12);
+
+    private final long first;
+    private final long next;
+
+    private LogDrawing(LogStats stats) {
+        this.first = stats.firstSequence();
+        this.next = stats.nextSequence();
+    }
+
+    /** Returns no lines for an empty log. */
+    public static List<String> of(LogStats stats, OptionalLong committed) {
+        return stats.firstSequence() == stats.nextSequence() ? List.of() : new LogDrawing(stats).draw(stats, committed);
+    }
+
+    private List<String> draw(LogStats stats, OptionalLong committed) {
+        StringBuilder bar = new StringBuilder("[");
+        bar.append("=".repeat(Math.max(0, column(committed.orElse(first)) - 1)));
+        bar.append("-".repeat(WIDTH - bar.length())).append(']');
+        // With more segments than that, the marks would be all there is to see.
+        if (stats.segments().size() <= WIDTH / 2) {
+            stats.segments().stream()
+                    .mapToInt(segment -> column(segment.firstSequence()))
+                    .filter(column -> column > 0 && column < WIDTH)
+                    .forEach(column -> bar.setCharAt(column, '|'));
+        }
+        String ends = first + " ".repeat(WIDTH + 1 - (first + "" + next).length()) + next;
+        List<String> lines = new ArrayList<>(List.of("", INDENT + ends, INDENT + bar));
+        committed.ifPresent(sequence -> lines.add(mark(sequence, "committed")));
+        stats.cursors().forEach(cursor -> lines.add(mark(cursor.sequence(), "cursor " + cursor.name())));
+        return lines;
+    }
+
+    private String mark(long sequence, String label) {
+        int column = column(sequence);
+        return INDENT
+                + (column > label.length() + WIDTH / 3
+                        ? " ".repeat(column - label.length() - 1) + label + " ^"
+                        : " ".repeat(column) + "^ " + label);
+    }
+
+    private int column(long sequence) {
+        return (int) Math.round((double) (Math.max(first, Math.min(next, sequence)) - first) / (next - first) * WIDTH);
+    }
+}

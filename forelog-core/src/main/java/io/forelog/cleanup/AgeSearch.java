@@ -1,0 +1,174 @@
+package io.forelog.cleanup;
+
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.SegmentEntry;
+import io.forelog.manifest.Snapshot;
+import io.forelog.read.ForwardReader;
+import io.forelog.read.ReadAccess;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds where the records end that are older than an age: at the first that is not. It remembers how far it has come, so
+ * an idle log is not read again.
+ *
+ * <p>A record that is damaged, or whose timestamp lies far in the future, has no age that can be trusted. It stays until
+ * a record after it is old, or until that age has passed since this search came across it.
+ */
+final class AgeSearch {
+    private static final long LEAST_FUTURE_MILLIS = TimeUnit.HOURS.toMillis(1);
+    private static final int MOST_ATTEMPTS = 8;
+
+    /**
+     * What a search has found.
+     *
+     * @param damage the first damage that it has stepped over, and that lies past the end; or null
+     */
+    record Found(long end, @Nullable Damage damage) {}
+
+    private final ReadAccess access;
+    private final long ageMillis;
+
+    // Guarded by `lock`.
+    private final ReentrantLock lock = new ReentrantLock();
+    private long truncations;
+    /** A record is young if its timestamp lies between these. */
+    private long oldest = Long.MIN_VALUE;
+
+    private long newest;
+    /** The records before this may go. Those from there to {@link #searchedTo} have no age. */
+    private long end;
+
+    private long searchedTo;
+    /** That of the record at {@link #searchedTo}, if it has been read. */
+    private long timestamp = Long.MIN_VALUE;
+
+    private @Nullable Damage damage;
+    /** All records before this were in the log at that time. */
+    private long seenTo;
+
+    private long seenMillis;
+
+    AgeSearch(ReadAccess access, long ageMillis) {
+        this.access = access;
+        this.ageMillis = ageMillis;
+    }
+
+    Found search(long now) throws IOException {
+        lock.lock();
+        try {
+            for (int attempt = 1; ; attempt++) {
+                try {
+                    Snapshot snapshot = access.state().known();
+                    begin(snapshot, now);
+                    advance(snapshot);
+                    ageWhatHasNoAge(now);
+                    return new Found(end, damage);
+                } catch (Fault e) {
+                    if (e.kind() != Fault.Kind.NO_SUCH_RECORD || attempt == MOST_ATTEMPTS) {
+                        throw e;
+                    }
+                }
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void begin(Snapshot snapshot, long now) {
+        long count = snapshot.manifest().truncations().count();
+        if (count != truncations || now - ageMillis < oldest || searchedTo < snapshot.firstSequence()) {
+            oldBefore(snapshot.firstSequence());
+            seenTo = 0;
+        }
+        if (damage != null && damage.nextReadable() <= snapshot.firstSequence()) {
+            damage = null;
+        }
+        truncations = count;
+        oldest = now - ageMillis;
+        long future = now + Math.max(ageMillis, LEAST_FUTURE_MILLIS);
+        newest = future < now ? Long.MAX_VALUE : future;
+    }
+
+    private void ageWhatHasNoAge(long now) {
+        if (end < seenTo && seenMillis < oldest) {
+            end = seenTo;
+            damage = damage != null && damage.nextReadable() > end ? damage : null;
+        }
+        if (end >= seenTo) {
+            seenTo = searchedTo;
+            seenMillis = now;
+        }
+    }
+
+    private void oldBefore(long sequence) {
+        end = sequence;
+        searchedTo = sequence;
+        timestamp = Long.MIN_VALUE;
+        damage = null;
+    }
+
+    private boolean isAtYoungRecord() {
+        return timestamp != Long.MIN_VALUE && timestamp >= oldest && timestamp <= newest;
+    }
+
+    private void advance(Snapshot snapshot) throws IOException {
+        // Also a segment that has been searched can tell that all in it, damaged or not, has become old.
+        SegmentEntry behind = snapshot.segmentFrom(end);
+        if (end < searchedTo && behind != null && behind.highestTimestamp() < oldest) {
+            oldBefore(behind.nextSequence());
+        }
+        while (searchedTo < snapshot.nextSequence() && !isAtYoungRecord()) {
+            SegmentEntry entry = snapshot.segmentFrom(searchedTo);
+            if (entry == null) {
+                skipTo(snapshot.nextSequence());
+            } else if (entry.highestTimestamp() < oldest) {
+                oldBefore(entry.nextSequence());
+            } else {
+                long span = access.indexes()
+                        .of(snapshot, entry)
+                        .spanReaching(oldest)
+                        .sequence();
+                if (span > Math.max(searchedTo, entry.firstSequence())) {
+                    oldBefore(Math.min(span, entry.nextSequence()));
+                }
+                read(entry);
+            }
+        }
+    }
+
+    /** Passes sequences that have no record. */
+    private void skipTo(long sequence) {
+        end = end == searchedTo ? sequence : end;
+        searchedTo = sequence;
+    }
+
+    private void read(SegmentEntry entry) throws IOException {
+        try (ForwardReader records = new ForwardReader(access, searchedTo, entry.nextSequence())) {
+            while (records.next()) {
+                skipTo(records.record().sequence());
+                timestamp = records.record().timestamp();
+                if (isAtYoungRecord()) {
+                    return;
+                }
+                searchedTo++;
+                if (timestamp < oldest) {
+                    oldBefore(searchedTo);
+                }
+                timestamp = Long.MIN_VALUE;
+            }
+            skipTo(entry.nextSequence());
+        } catch (Fault e) {
+            Damage found = e.damage();
+            if (found == null) {
+                throw e;
+            }
+            damage = damage == null ? found : damage;
+            searchedTo = Math.max(searchedTo + 1, found.nextReadable());
+            timestamp = Long.MIN_VALUE;
+        }
+    }
+}

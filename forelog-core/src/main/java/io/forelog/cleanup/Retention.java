@@ -1,0 +1,86 @@
+package io.forelog.cleanup;
+
+import io.forelog.edit.LogEditor;
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SegmentEntry;
+import io.forelog.manifest.Snapshot;
+import io.forelog.read.ReadAccess;
+import java.io.IOException;
+import java.time.Clock;
+
+/** Trims what the options no longer ask to keep, as far as nothing holds it. */
+public final class Retention {
+    /** How much to keep. {@code Long.MAX_VALUE} is no limit. */
+    public record Limits(long bytes, long ageMillis, long records) {
+        /** Whether a limit is an amount. Unlike an age, one that does not fit in the log is not reached by waiting. */
+        boolean anyAmount() {
+            return Math.min(bytes, records) != Long.MAX_VALUE;
+        }
+
+        public boolean any() {
+            return Math.min(bytes, Math.min(ageMillis, records)) != Long.MAX_VALUE;
+        }
+    }
+
+    private final ReadAccess access;
+    private final LogEditor editor;
+    private final Limits limits;
+    private final Clock clock;
+    private final AgeSearch ages;
+
+    public Retention(CleanupTools tools, Limits limits) {
+        this.access = tools.access();
+        this.editor = tools.editor();
+        this.limits = limits;
+        this.clock = tools.write().clock();
+        this.ages = new AgeSearch(access, limits.ageMillis());
+    }
+
+    Limits limits() {
+        return limits;
+    }
+
+    /** Trouble with the age, which needs records read, is thrown after the other limits have been applied. */
+    public void apply() throws IOException {
+        access.life().requireWritable();
+        Snapshot snapshot = access.state().known();
+        long wanted = Math.max(snapshot.nextSequence() - limits.records(), byBytes(snapshot));
+        IOException trouble = null;
+        try {
+            if (limits.ageMillis() != Long.MAX_VALUE) {
+                AgeSearch.Found old = ages.search(clock.millis());
+                wanted = Math.max(wanted, old.end());
+                Damage damage = old.damage();
+                trouble = damage == null || damage.nextReadable() <= wanted ? null : Fault.damaged(damage);
+            }
+        } catch (IOException e) {
+            trouble = e;
+        }
+        if (wanted > snapshot.firstSequence()) {
+            editor.trimUnlessHeld(wanted, snapshot.manifest().truncations().count());
+        }
+        if (trouble != null) {
+            throw access.state().known().firstSequence() == snapshot.firstSequence()
+                    ? trouble
+                    : Fault.afterChange(trouble, "Retention has trimmed what it could");
+        }
+    }
+
+    /** Whole segments go while the rest still has that many bytes. */
+    private long byBytes(Snapshot snapshot) {
+        if (limits.bytes() == Long.MAX_VALUE) {
+            return 0;
+        }
+        Manifest manifest = snapshot.current();
+        long rest = manifest.bytes();
+        for (SegmentEntry entry : manifest.segments()) {
+            rest -= entry.bytes();
+            if (rest < limits.bytes()) {
+                return entry.firstSequence();
+            }
+        }
+        return 0;
+    }
+}

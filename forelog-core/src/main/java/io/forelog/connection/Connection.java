@@ -1,0 +1,26 @@
+package io.forelog.connection;
+
+import io.forelog.pool.Workers;
+import io.forelog.storage.Storage;
+import java.io.Closeable;
+import java.io.IOException;
+
+/** What every open log has, owner or view: its storage, its threads and its life cycle. */
+public record Connection(Storage storage, Workers workers, LifeCycle life) implements Closeable {
+    public Connection with(Storage other) {
+        return new Connection(other, workers, life);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (workers) {
+            releaseStorage();
+        }
+    }
+
+    /** Ends the use of the log, but leaves its threads to finish. */
+    public void releaseStorage() throws IOException {
+        life.advance(LifeCycle.State.CLOSED);
+        storage.close();
+    }
+}

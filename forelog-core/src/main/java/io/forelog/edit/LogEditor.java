@@ -1,0 +1,216 @@
+package io.forelog.edit;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentIndex;
+import io.forelog.holds.Cursors;
+import io.forelog.holds.Holds;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.OwnerState;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.pool.IoTask;
+import io.forelog.read.FrameWalker;
+import io.forelog.read.ReadAccess;
+import io.forelog.write.LogWriter;
+import java.io.IOException;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** Trim, truncate, reset, and the checkpoints to roll back to. Each takes effect with one swap of the manifest, and needs no free space. */
+public final class LogEditor {
+    /** The most that a checkpoint adds to the manifest. */
+    private static final int CHECKPOINT_BYTES = 21;
+
+    private final ReadAccess access;
+    private final OwnerState state;
+    private final LogWriter writer;
+    private final SpaceReclaimer reclaimer;
+    private final Holds holds;
+    private final Cursors cursors;
+
+    /** Held for each operation, so that the start of the log and its sealed segments stay as they were seen. */
+    private final ReentrantLock lock = new ReentrantLock(true);
+
+    public LogEditor(ReadAccess access, OwnerState state, LogWriter writer, SpaceReclaimer reclaimer) {
+        this.access = access;
+        this.state = state;
+        this.writer = writer;
+        this.reclaimer = reclaimer;
+        this.holds = new Holds(access);
+        this.cursors = new Cursors(access);
+    }
+
+    /** Runs the work while no other change of the log's shape is under way, but for rolls. */
+    public void alone(IoTask work) throws IOException {
+        lock.lock();
+        try {
+            access.life().requireWritable();
+            work.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Returns when no operation is under way. The log must be closing, so that none starts. */
+    public void awaitQuiet() {
+        lock.lock();
+        try {
+            access.life().requireReadable();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    public void trimBefore(long sequence) throws IOException {
+        alone(() -> {
+            long end = writer.sync();
+            if (sequence > end) {
+                throw Fault.outOfRange("trim before", sequence, state.known().firstSequence(), end);
+            }
+            trim(sequence, () -> state.update(manifest -> trimmed(manifest, sequence)));
+        });
+    }
+
+    /** Trims up to a sequence that was chosen when the log had had that many truncations, or to the first hold. */
+    public void trimUnlessHeld(long wanted, long truncations) throws IOException {
+        alone(() -> {
+            Manifest seen = state.fresh(Freshness.COMMITS).manifest();
+            long sequence = Math.min(wanted, holds.lowestHeld(seen));
+            if (seen.truncations().count() == truncations) {
+                trim(sequence, () -> holds.updateUnlessHeld(state, sequence, manifest -> trimmed(manifest, sequence)));
+            }
+        });
+    }
+
+    private void trim(long sequence, IoTask swap) throws IOException {
+        if (sequence <= state.known().firstSequence()) {
+            return;
+        }
+        if (sequence < state.known().nextSequence()) {
+            swap.run();
+        } else {
+            writer.pauseFor(swap);
+        }
+    }
+
+    /** At the end the active segment goes too, unless more has been appended meanwhile. It may be all that fills the disk. */
+    private static Manifest trimmed(Manifest manifest, long sequence) {
+        return (sequence == manifest.nextSequence() ? manifest.sealed() : manifest).trimmedBefore(sequence);
+    }
+
+    /** Makes all records so far part of sealed segments. */
+    public void sealActive() throws IOException {
+        alone(() -> writer.pauseFor(() -> {
+            SegmentEntry active = state.known().current().active();
+            if (active != null) {
+                state.update(Manifest::sealed);
+                reclaimer.tidy(active.stored());
+            }
+        }));
+    }
+
+    public long checkpoint(long id) throws IOException {
+        long[] end = {0};
+        alone(() -> {
+            end[0] = writer.sync();
+            if (Committing.withCheckpoint(state.known().manifest().commits(), id, end[0]) != null) {
+                Cursors.requireRoom(access.storage(), CHECKPOINT_BYTES);
+            }
+            state.changeCommits(manifest -> Committing.withCheckpoint(manifest.commits(), id, end[0]));
+        });
+        return end[0];
+    }
+
+    public long rollbackTo(long id) throws IOException {
+        long[] end = {0};
+        alone(() -> writer.pauseFor(() -> {
+            end[0] = Committing.require(state.known().manifest(), id).sequence();
+            truncate(end[0], manifest -> {
+                Committing.require(manifest, id); // A view may have committed a later one.
+                return manifest.with(manifest.commits().withoutCheckpointsAfter(id));
+            });
+        }));
+        return end[0];
+    }
+
+    public void truncateFrom(long sequence) throws IOException {
+        alone(() -> writer.pauseFor(() -> {
+            if (sequence != state.known().nextSequence()) {
+                truncate(sequence, manifest -> manifest);
+            }
+        }));
+    }
+
+    private void truncate(long sequence, OwnerState.Change first) throws IOException {
+        Snapshot snapshot = state.known();
+        if (sequence < snapshot.firstSequence() || sequence > snapshot.nextSequence()) {
+            throw Fault.outOfRange("truncate from", sequence, snapshot.firstSequence(), snapshot.nextSequence());
+        }
+        SegmentEntry shortened = shorten(snapshot, sequence);
+        cursors.beforeCut(snapshot.manifest(), sequence);
+        state.update(current -> {
+            Manifest manifest = requireNonNull(first.apply(current));
+            requireNotCommitted(manifest, sequence);
+            if (sequence < manifest.commits().horizon()) {
+                throw refusedCut(
+                        sequence,
+                        "those before " + manifest.commits().horizon() + " have replaced others in a compaction");
+            }
+            return sequence == manifest.nextSequence() ? manifest : manifest.truncatedFrom(sequence, shortened);
+        });
+        if (shortened != null) {
+            reclaimer.tidy(shortened.stored());
+        }
+    }
+
+    public void reset(long nextSequence) throws IOException {
+        alone(() -> writer.pauseFor(() -> {
+            cursors.beforeCut(state.known().manifest(), nextSequence);
+            state.update(manifest -> {
+                requireNotCommitted(manifest, nextSequence);
+                return manifest.resetTo(nextSequence);
+            });
+        }));
+    }
+
+    /** Returns what remains of the segment in which the cut falls, or null if nothing does. */
+    private @Nullable SegmentEntry shorten(Snapshot snapshot, long sequence) throws IOException {
+        SegmentEntry entry = snapshot.segmentFrom(sequence);
+        if (entry == null || sequence <= Math.max(entry.firstSequence(), snapshot.firstSequence())) {
+            return null;
+        }
+        SegmentIndex.Span span = access.indexes().of(snapshot, entry).spanOf(sequence - 1);
+        long end = span.start();
+        long timestamp = span.highestTimestampBefore();
+        try (FrameWalker frames =
+                new FrameWalker(access.storage(), snapshot.manifest().logId(), entry)) {
+            frames.seek(span);
+            while (frames.sequence() < sequence && end < entry.end()) {
+                if (!frames.inspectNext()) {
+                    // Damage before the cut stays for readers to report. The sequence alone then marks the end.
+                    return entry.endingAt(sequence, entry.end(), entry.highestTimestamp(), 0);
+                }
+                if (frames.frame().firstSequence() >= sequence) {
+                    break;
+                }
+                timestamp = Math.max(timestamp, frames.scanner().highestTimestamp());
+                end = frames.position();
+            }
+        }
+        return entry.endingAt(sequence, end, timestamp, 0);
+    }
+
+    private static void requireNotCommitted(Manifest manifest, long sequence) throws Fault {
+        if (sequence < manifest.commits().committed()) {
+            throw refusedCut(sequence, "all before " + manifest.commits().committed() + " are committed");
+        }
+    }
+
+    private static Fault refusedCut(long sequence, String reason) {
+        return Fault.refusal(Fault.Kind.OTHER, "cannot remove the records from " + sequence + " on: " + reason);
+    }
+}

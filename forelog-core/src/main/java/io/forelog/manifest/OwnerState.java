@@ -1,0 +1,238 @@
+package io.forelog.manifest;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.LifeCycle;
+import io.forelog.fault.Fault;
+import io.forelog.format.Commits;
+import io.forelog.format.Manifest;
+import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentIndex;
+import io.forelog.storage.SegmentId;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/** The owner's knowledge of its log, and the one way in which it changes the manifest. */
+public final class OwnerState implements SnapshotSource {
+    /** A change of the manifest. It may run more than once, does no I/O, and refuses by throwing. */
+    public interface Change {
+        /** Returns the next manifest, or null to leave it. */
+        @Nullable
+        Manifest apply(Manifest current) throws Fault;
+    }
+
+    private final LifeCycle life;
+    private final SpaceReclaimer reclaimer;
+    private final OwnershipCheck ownership;
+    private final long epoch;
+    private final AtomicReference<Snapshot> snapshot;
+
+    // Guarded by `swapping`.
+    private final ReentrantLock swapping = new ReentrantLock();
+    private final ManifestStore store;
+    private boolean released;
+    private volatile long holdChanges;
+
+    // Readers wait here, so that they never hold the writer's lock.
+    private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
+
+    /** Starts from the manifest that this owner has just written to the store. */
+    public OwnerState(
+            ManifestStore store,
+            Manifest manifest,
+            LifeCycle life,
+            SpaceReclaimer reclaimer,
+            OwnershipCheck ownership) {
+        this.ownership = ownership;
+        ownership.adopt(store.stored(), manifest);
+        this.store = store;
+        this.life = life;
+        this.reclaimer = reclaimer;
+        this.epoch = manifest.owner().epoch();
+        this.snapshot = new AtomicReference<>(new Snapshot(manifest));
+        life.onChange(this::wakeReaders);
+    }
+
+    public OwnershipCheck ownership() {
+        return ownership;
+    }
+
+    public long epoch() {
+        return epoch;
+    }
+
+    /** Shows readers more of the active segment, which must be durable. */
+    public void publishTail(SegmentEntry tail, SegmentIndex index) {
+        Snapshot before;
+        do {
+            before = known();
+        } while (!snapshot.compareAndSet(before, before.withTail(tail, index, null)));
+        wakeReaders();
+    }
+
+    /**
+     * Changes the manifest durably, and then deletes the segments that it no longer names.
+     *
+     * @return false if the change has left it alone
+     */
+    public boolean update(Change change) throws IOException {
+        swapping.lock();
+        try {
+            while (true) {
+                if (released) {
+                    throw life.closed();
+                }
+                life.requireNotFailed();
+                Manifest before = known().current();
+                Manifest next = change.apply(before);
+                if (next == null) {
+                    return false;
+                }
+                if (swap(next)) {
+                    // Only now. A crash before the swap would leave a manifest that names deleted segments, and a
+                    // reader who misses a segment must find the reason in the snapshot.
+                    reclaimer.delete(dropped(before, next));
+                    return true;
+                }
+            }
+        } finally {
+            swapping.unlock();
+        }
+    }
+
+    @Override
+    public void changeCommits(CommitChange change) throws IOException {
+        life.requireWritable();
+        update(manifest -> {
+            Commits next = change.apply(manifest);
+            return next == null ? null : manifest.with(next);
+        });
+    }
+
+    @Override
+    public void announceHold() throws IOException {
+        life.requireWritable();
+        update(manifest -> {
+            noteHoldChange();
+            return manifest;
+        });
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // It changes under the lock.
+    private void noteHoldChange() {
+        holdChanges++;
+    }
+
+    /** Rises with each hold that is announced here, and with each manifest of another process, which may announce one. */
+    public long holdChanges() {
+        return holdChanges;
+    }
+
+    @Override
+    public Snapshot fresh(Freshness needed) throws IOException {
+        if (needed != Freshness.COMMITS) {
+            return known();
+        }
+        swapping.lock();
+        try {
+            // After a failed swap the storage may hold a change that was never acknowledged.
+            if (!released && life.failure() == null) {
+                reload();
+            }
+            return known();
+        } finally {
+            swapping.unlock();
+        }
+    }
+
+    private boolean swap(Manifest next) throws Fault {
+        try {
+            ownership.beforeSwap(known().manifest(), next);
+            if (store.swap(next)) {
+                publish(next);
+                return true;
+            }
+            reload();
+            return false;
+        } catch (IOException | RuntimeException e) {
+            if (e instanceof IOException error) {
+                ownership.explain(error);
+            }
+            life.fail(e);
+            throw life.unknownOutcome();
+        }
+    }
+
+    /** Takes in what a view has changed, which is the commits and nothing else. */
+    @SuppressWarnings("ReferenceEquality")
+    private void reload() throws IOException {
+        Manifest own = known().manifest();
+        try {
+            Manifest found = OwnershipCheck.requireSuccessor(own, store.load());
+            if (found != own) {
+                noteHoldChange();
+                publish(found);
+            }
+        } catch (IOException e) {
+            throw ownership.failIfFenced(e);
+        }
+    }
+
+    private void publish(Manifest manifest) {
+        ownership.adopt(store.stored(), manifest);
+        Snapshot before;
+        do {
+            before = known();
+        } while (!snapshot.compareAndSet(before, before.withManifest(manifest)));
+        wakeReaders();
+    }
+
+    private static Set<SegmentId> dropped(Manifest before, Manifest after) {
+        Set<SegmentId> ids = before.segmentIds();
+        ids.removeAll(after.segmentIds());
+        return ids;
+    }
+
+    /** Refuses all later changes, since the storage's lock is about to go. */
+    public void release() {
+        swapping.lock();
+        try {
+            released = true;
+        } finally {
+            swapping.unlock();
+        }
+    }
+
+    @Override
+    public Snapshot known() {
+        return requireNonNull(snapshot.get());
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public void awaitChange(Snapshot seen, long mostNanos, long waitedNanos) throws Fault, InterruptedException {
+        waiting.add(Thread.currentThread());
+        try {
+            if (known() == seen && life.state() != LifeCycle.State.CLOSED) {
+                life.requireNotFailed();
+                LockSupport.parkNanos(this, mostNanos);
+            }
+        } finally {
+            waiting.remove(Thread.currentThread());
+        }
+        if (Thread.interrupted()) {
+            throw new InterruptedException();
+        }
+    }
+
+    private void wakeReaders() {
+        for (Thread reader : waiting) {
+            LockSupport.unpark(reader);
+        }
+    }
+}

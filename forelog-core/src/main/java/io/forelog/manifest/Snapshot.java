@@ -1,0 +1,89 @@
+package io.forelog.manifest;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentIndex;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A log at one moment: its manifest, and how far the active segment is durable beyond what that says.
+ *
+ * @param tail the active segment up to its durable end; null if there is none, or no one has looked
+ * @param tailIndex the index that goes with {@code tail}
+ * @param damage the first damage in the active segment
+ */
+public record Snapshot(
+        Manifest manifest,
+        @Nullable SegmentEntry tail,
+        @Nullable SegmentIndex tailIndex,
+        @Nullable Damage damage) {
+
+    public Snapshot(Manifest manifest) {
+        this(manifest, null, null, null);
+    }
+
+    public Snapshot withManifest(Manifest next) {
+        return tail == null ? new Snapshot(next) : new Snapshot(next).withTail(tail, requireNonNull(tailIndex), damage);
+    }
+
+    /** Adds what is known of a segment, if that is still the active one. */
+    public Snapshot withTail(SegmentEntry entry, SegmentIndex index, @Nullable Damage found) {
+        SegmentEntry active = manifest.active();
+        if (active == null || !active.id().equals(entry.id())) {
+            return this;
+        }
+        return new Snapshot(manifest, entry.end() >= active.end() ? entry : active, index, found);
+    }
+
+    /** Whether a manifest of the same log lacks what this has shown, with no truncation to account for it. */
+    public boolean isContradictedBy(Manifest next) {
+        if (next.isOlderThan(manifest)) {
+            return true;
+        }
+        if (tail == null
+                || damage != null
+                || next.isActive(tail.id())
+                || next.truncations().count() != manifest.truncations().count()) {
+            return false;
+        }
+        int index = next.indexOf(tail.firstSequence());
+        SegmentEntry sealed = index < next.segments().size() ? next.segments().get(index) : null;
+        return (sealed != null && sealed.id().equals(tail.id()) ? sealed.nextSequence() : next.nextSequence())
+                < tail.nextSequence();
+    }
+
+    public long firstSequence() {
+        return manifest.firstSequence();
+    }
+
+    /** The durable end. */
+    public long nextSequence() {
+        return tail == null ? manifest.nextSequence() : tail.nextSequence();
+    }
+
+    /** Throws if damage at the end of the active segment hides how long the log is. */
+    public Snapshot requireKnownEnd() throws Fault {
+        if (damage != null && damage.nextReadable() > damage.sequence() && damage.nextReadable() >= nextSequence()) {
+            throw Fault.damaged(damage);
+        }
+        return this;
+    }
+
+    /** The first segment whose range ends after the sequence, or null. */
+    public @Nullable SegmentEntry segmentFrom(long sequence) {
+        int index = manifest.indexOf(sequence);
+        if (tail != null && index >= manifest.segments().size() - 1) {
+            return tail.nextSequence() > sequence ? tail : null;
+        }
+        return index < manifest.segments().size() ? manifest.segments().get(index) : null;
+    }
+
+    /** The manifest with the tail in it. */
+    public Manifest current() {
+        return tail == null ? manifest : manifest.withActive(tail);
+    }
+}

@@ -1,0 +1,213 @@
+package io.forelog.offline;
+
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SavedCursor;
+import io.forelog.format.SegmentEntry;
+import io.forelog.holds.CursorNames;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.Snapshot;
+import io.forelog.read.ViewState;
+import io.forelog.storage.SegmentId;
+import io.forelog.storage.Storage;
+import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
+import io.forelog.watch.Progress;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Checks a whole log without changing it, and works out what each kind of repair would lose. */
+public final class DamageSurvey {
+    private final Storage storage;
+    private final Progress progress;
+    private final Consumer<Fault> listener;
+
+    private final List<String> warnings = new ArrayList<>();
+    private final Set<SegmentId> damagedSegments = new HashSet<>();
+    private final List<String> damagedValues = new ArrayList<>();
+    private Manifest manifest = Manifest.empty(new UUID(0, 0));
+    private @Nullable ViewState view;
+    private long damageCount;
+    private long firstLost = Long.MAX_VALUE;
+    private long lostSequences;
+    private long doneBytes;
+    private boolean copyNeedsHealing;
+
+    private DamageSurvey(Storage storage, Progress progress, Consumer<Fault> listener) {
+        this.storage = storage;
+        this.progress = progress;
+        this.listener = listener;
+    }
+
+    /** Checks the log, which may have a live owner. The listener hears of each damage as it is found. */
+    public static DamageSurvey of(Storage storage, Progress progress, Consumer<Fault> listener) throws IOException {
+        DamageSurvey survey = new DamageSurvey(storage, progress, listener);
+        survey.loadManifest();
+        survey.checkValues();
+        survey.checkForLaterSegments();
+        survey.checkSegments();
+        return survey;
+    }
+
+    private void loadManifest() throws IOException {
+        try {
+            view = new ViewState(storage);
+        } catch (IOException e) {
+            report(Fault.requireDamage(e));
+            manifest = ManifestReassembly.reassemble(storage);
+            warnings.add("The log was put together from its segments. Trimmed records may be back at its start, and"
+                    + " commits and checkpoints are lost");
+            SegmentEntry last = manifest.last();
+            warnings.add(
+                    last == null
+                            ? "No segment can be read, so the next sequence is not known"
+                            : "Nothing says where the last segment, " + last.id() + ", ended: if the log was"
+                                    + " truncated after its last append, those records may be back");
+            return;
+        }
+        manifest = view.fresh(Freshness.RECORDS).current();
+    }
+
+    private void checkForLaterSegments() throws IOException {
+        Fault mixed = view == null ? null : LaterSegments.find(storage, manifest);
+        if (mixed != null) {
+            report(mixed);
+        }
+    }
+
+    private void checkValues() throws IOException {
+        for (String name : ValueNames.in(storage)) {
+            if (view == null && name.equals(ValueNames.MANIFEST)) {
+                continue;
+            }
+            try {
+                Versioned value = storage.load(name, null);
+                String cursor = CursorNames.cursorIn(name);
+                if (value != null && cursor != null) {
+                    SavedCursor saved = SavedCursor.decode(value.bytes(), cursor);
+                    if (saved != null && view != null && isPastTheEnd(saved, view)) {
+                        warnings.add("The cursor " + cursor
+                                + " lies past the end of the log. Its reader goes on from the end");
+                    }
+                }
+                // Twice, since a copy also looks bad while it is being written.
+                if (value != null
+                        && !storage.badCopies(name).isEmpty()
+                        && !storage.badCopies(name).isEmpty()) {
+                    copyNeedsHealing = true;
+                    warnings.add(
+                            "One copy of the " + name + " is not whole. The other is, and its next change mends it");
+                }
+            } catch (IOException e) {
+                report(Fault.requireDamage(e));
+                damagedValues.add(name);
+            }
+        }
+    }
+
+    private boolean isPastTheEnd(SavedCursor cursor, ViewState state) throws IOException {
+        if (!cursor.logId().equals(manifest.logId()) || cursor.position(manifest) <= manifest.nextSequence()) {
+            return false;
+        }
+        Snapshot now = state.fresh(Freshness.RECORDS);
+        return cursor.position(now.manifest()) > now.nextSequence();
+    }
+
+    private void checkSegments() throws IOException {
+        long totalBytes = manifest.bytes();
+        long previousEnd = manifest.firstSequence();
+        for (SegmentEntry entry : manifest.segments()) {
+            if (view == null && entry.firstSequence() > previousEnd) {
+                warnings.add(
+                        "No segment holds the sequences from " + previousEnd + " to " + (entry.firstSequence() - 1));
+            }
+            previousEnd = entry.nextSequence();
+            SegmentCheck.check(storage, manifest.logId(), entry, new SegmentCheck.Visitor() {
+                @Override
+                public void damaged(Damage damage, long lostFrom, long lostTo) throws IOException {
+                    if (isStillInTheLog(entry)) {
+                        note(damage, Math.max(lostFrom, manifest.firstSequence()), lostTo);
+                    }
+                }
+
+                @Override
+                public void reached(long position) {
+                    progress.advanced(doneBytes + position, totalBytes);
+                }
+            });
+            doneBytes += entry.bytes();
+        }
+        progress.advanced(doneBytes, totalBytes);
+    }
+
+    /** What a live owner has removed meanwhile is not damaged. */
+    private boolean isStillInTheLog(SegmentEntry entry) throws IOException {
+        if (view == null) {
+            return true;
+        }
+        Manifest now = view.fresh(Freshness.SHAPE).current();
+        int index = Math.min(now.indexOf(entry.firstSequence()), now.segments().size() - 1);
+        SegmentEntry same = index < 0 ? null : now.segments().get(index);
+        return same != null && same.id().equals(entry.id()) && same.bytes() >= entry.bytes();
+    }
+
+    private void note(Damage damage, long lostFrom, long lostTo) {
+        damagedSegments.add(damage.segment());
+        if (lostFrom < lostTo) {
+            firstLost = Math.min(firstLost, lostFrom);
+            lostSequences += lostTo - lostFrom;
+        }
+        report(Fault.damaged(damage));
+    }
+
+    private void report(Fault damage) {
+        damageCount++;
+        listener.accept(damage);
+    }
+
+    /** The log as it was checked, with the whole of its active segment. */
+    public Manifest manifest() {
+        return manifest;
+    }
+
+    public boolean hasManifest() {
+        return view != null;
+    }
+
+    public long damageCount() {
+        return damageCount;
+    }
+
+    /** The end of the whole batches that precede all lost records. */
+    public long intactEnd() {
+        return Math.min(firstLost, manifest.nextSequence());
+    }
+
+    /** How many sequences belong to batches that touch damage. */
+    public long lostSequences() {
+        return lostSequences;
+    }
+
+    public List<String> warnings() {
+        return List.copyOf(warnings);
+    }
+
+    boolean isDamaged(SegmentEntry entry) {
+        return damagedSegments.contains(entry.id());
+    }
+
+    List<String> damagedValues() {
+        return damagedValues;
+    }
+
+    boolean copyNeedsHealing() {
+        return copyNeedsHealing;
+    }
+}

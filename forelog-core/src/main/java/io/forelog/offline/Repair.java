@@ -1,0 +1,281 @@
+package io.forelog.offline;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.Ownership;
+import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentHeader;
+import io.forelog.manifest.Exclusion;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.ManifestStore;
+import io.forelog.pool.Uninterruptibly;
+import io.forelog.read.ViewState;
+import io.forelog.rewrite.SegmentWriter;
+import io.forelog.storage.Appender;
+import io.forelog.storage.Segment;
+import io.forelog.storage.SegmentId;
+import io.forelog.storage.Storage;
+import io.forelog.storage.StorageException;
+import io.forelog.storage.Versioned;
+import io.forelog.storage.support.ValueNames;
+import io.forelog.watch.Progress;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/**
+ * Makes a damaged log whole. The steps are: save what will be removed, write replacements for damaged segments, swap
+ * the manifest, delete what it no longer names. Until the swap the log is as it was, so after a crash one starts again.
+ */
+public final class Repair {
+    private static final int COPY_BYTES = 4 << 20;
+
+    private final Storage storage;
+    private final DamageSurvey survey;
+    private final Progress progress;
+    private final long cut;
+    private final Manifest found;
+
+    private long epoch;
+    private long counter;
+
+    private Repair(Storage storage, DamageSurvey survey, boolean salvage, Progress progress) {
+        this.storage = storage;
+        this.survey = survey;
+        this.progress = progress;
+        this.found = survey.manifest();
+        this.cut = salvage ? found.nextSequence() : survey.intactEnd();
+    }
+
+    /** Returns what was wrong. If anything was, the empty storage {@code saved} holds what was removed. */
+    public static DamageSurvey repair(
+            Storage storage,
+            boolean salvage,
+            boolean takeOver,
+            Storage saved,
+            Progress progress,
+            Consumer<Fault> listener)
+            throws IOException {
+        if (!Deletion.showsALog(storage)) {
+            throw Fault.noSuchLog();
+        }
+        storage.lock();
+        DamageSurvey survey = DamageSurvey.of(storage, progress, listener);
+        if (!survey.hasManifest() && !salvage) {
+            throw Fault.refusal(Fault.Kind.DAMAGED, "without a manifest the log can be salvaged, but not truncated");
+        }
+        if (survey.damageCount() > 0) {
+            Exclusion.of(storage).requireFree(survey.manifest(), takeOver);
+            new Repair(storage, survey, salvage, progress).run(saved);
+        } else if (survey.copyNeedsHealing()) {
+            for (String name : ValueNames.in(storage)) {
+                Versioned value = storage.load(name, null);
+                if (value != null) {
+                    storage.swap(name, value, value.bytes());
+                }
+            }
+        }
+        return survey;
+    }
+
+    private void run(Storage saved) throws IOException {
+        epoch = LaterSegments.highestEpoch(storage, found.owner().epoch()) + 1;
+        save(saved);
+        ManifestStore store = new ManifestStore(storage);
+        Manifest own = takeOver(store);
+        List<SegmentEntry> kept = new ArrayList<>();
+        for (SegmentEntry entry : found.segments()) {
+            if (isKeptWhole(entry)) {
+                kept.add(entry);
+            } else if (entry.firstSequence() < cut) {
+                kept.addAll(mend(entry));
+            }
+        }
+        SegmentEntry last = found.last();
+        if (!survey.hasManifest()) {
+            // Nothing says which of them were synced: any may be the work of a repair or a compaction that was killed.
+            for (SegmentEntry entry : found.segments()) {
+                if (isKeptWhole(entry)) {
+                    storage.harden(entry.stored(), 0, entry.bytes());
+                }
+            }
+        } else if (last != null && isKeptWhole(last)) {
+            storage.harden(last.stored(), requireNonNull(own.last()).end(), last.end());
+        }
+        if (!survey.hasManifest()) {
+            storage.remove(ValueNames.MANIFEST);
+        }
+        Manifest whole = cut < found.nextSequence() ? own.truncatedFrom(cut, null) : own;
+        Manifest repaired = whole.withSealedSegments(kept, cut).with(own.owner().with(Ownership.Status.CLOSED));
+        requireSwap(store, repaired);
+        try {
+            removeRest(repaired);
+        } catch (IOException e) {
+            throw Fault.afterChange(e, "The records are repaired, but something that was to be removed is left");
+        }
+    }
+
+    private void removeRest(Manifest repaired) throws IOException {
+        for (String name : survey.damagedValues()) {
+            storage.remove(name);
+        }
+        Set<SegmentId> spare = new HashSet<>(storage.list());
+        spare.removeAll(repaired.segmentIds());
+        spare.removeIf(id -> id.epoch() > epoch); // A later owner's.
+        storage.delete(spare);
+    }
+
+    private boolean isKeptWhole(SegmentEntry entry) {
+        return !survey.isDamaged(entry) && entry.nextSequence() <= cut;
+    }
+
+    /** Takes an epoch of its own, so that the segments that it writes have new ids. */
+    private Manifest takeOver(ManifestStore store) throws IOException {
+        Manifest before = survey.hasManifest() ? store.require() : found;
+        if (!before.segmentIds().equals(found.segmentIds())
+                || before.owner().epoch() != found.owner().epoch()) {
+            throw changed();
+        }
+
+        Manifest own = before.with(
+                new Ownership(epoch, before.owner().name(), before.owner().status()));
+        if (survey.hasManifest()) {
+            requireSwap(store, own);
+        }
+        SegmentEntry open = survey.hasManifest() ? found.active() : found.last();
+        if (open != null) {
+            Exclusion.of(storage).shutOut(storage, open.stored(), Uninterruptibly::sleepAtLeast);
+            Manifest now = survey.hasManifest()
+                    ? new ViewState(storage).fresh(Freshness.RECORDS).current()
+                    : ManifestReassembly.reassemble(storage);
+            if (now.nextSequence() != found.nextSequence()) {
+                throw changed();
+            }
+        }
+        return own;
+    }
+
+    private static void requireSwap(ManifestStore store, Manifest next) throws IOException {
+        if (!store.swap(next)) {
+            throw changed();
+        }
+    }
+
+    private static Fault changed() {
+        return Fault.refusal(
+                Fault.Kind.OTHER, "the log changed during the repair. No record was removed. Run it again");
+    }
+
+    /** Returns the segment that takes this one's place, if any of its records remain. */
+    private List<SegmentEntry> mend(SegmentEntry entry) throws IOException {
+        long first = Math.max(entry.firstSequence(), found.firstSequence());
+        long end = Math.min(entry.nextSequence(), cut);
+        if (first >= end) {
+            return List.of();
+        }
+        SegmentHeader header = new SegmentHeader(
+                found.logId(), new SegmentId(epoch, counter++), true, first, System.currentTimeMillis(), null, 0);
+        try (SegmentWriter writer = new SegmentWriter(storage, header, entry.bytes())) {
+            SegmentCheck.check(storage, found.logId(), entry, new SegmentCheck.Visitor() {
+                @Override
+                public void intact(SegmentWriter.Run run) throws IOException {
+                    writer.copy(
+                            storage,
+                            found.logId(),
+                            entry,
+                            run,
+                            record -> record.sequence() >= first && record.sequence() < end);
+                }
+
+                @Override
+                public void damaged(Damage damage, long lostFrom, long lostTo) {}
+            });
+            return List.of(writer.finish(end));
+        }
+    }
+
+    /** Saves the segments that will go byte for byte, as a log that can be read, and what is left of damaged values. */
+    private void save(Storage saved) throws IOException {
+        if (!ValueNames.in(saved).isEmpty() || !saved.list().isEmpty()) {
+            throw Fault.refusal(Fault.Kind.OTHER, "the place for saving what is removed holds a log already");
+        }
+        saved.lock();
+        List<SegmentEntry> going =
+                found.segments().stream().filter(entry -> !isKeptWhole(entry)).toList();
+        Map<SegmentId, Segment> segments = new TreeMap<>();
+        Set<SegmentId> named = found.segmentIds();
+        for (SegmentId id : storage.list()) {
+            if (!named.contains(id)) {
+                segments.put(id, new Segment(id, 0));
+            }
+        }
+        going.forEach(entry -> segments.put(entry.id(), entry.stored()));
+        long total = segments.values().stream().mapToLong(Segment::bytes).sum();
+        long done = 0;
+        ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(COPY_BYTES, total + (64 << 10)));
+        for (Segment segment : segments.values()) {
+            saveSegment(segment, saved, buffer);
+            done += segment.bytes();
+            progress.advanced(done, total);
+        }
+        List<String> values = new ArrayList<>(survey.damagedValues());
+        if (!survey.hasManifest()) {
+            values.add(ValueNames.MANIFEST);
+        }
+        for (String name : values) {
+            saveRemains(name, saved);
+        }
+        long first = going.isEmpty()
+                ? found.nextSequence()
+                : Math.max(found.firstSequence(), going.get(0).firstSequence());
+        Manifest manifest =
+                found.withSealedSegments(going, found.nextSequence()).trimmedBefore(first);
+        requireSwap(
+                new ManifestStore(saved),
+                manifest.with(new Ownership(epoch, found.owner().name(), Ownership.Status.CLOSED)));
+    }
+
+    private void saveSegment(Segment segment, Storage saved, ByteBuffer buffer) throws IOException {
+        try {
+            storage.read(segment, 0, buffer.clear());
+        } catch (NoSuchFileException e) {
+            return;
+        }
+        try (Appender copy = saved.create(segment.id(), 0, 0)) {
+            long number = 0;
+            for (long position = 0; buffer.position() > 0; storage.read(segment, position, buffer.clear())) {
+                int length = buffer.position();
+                copy.write(number++, position, buffer.flip());
+                position += length;
+            }
+            copy.sync();
+        }
+    }
+
+    private void saveRemains(String name, Storage saved) throws IOException {
+        List<byte[]> remains = new ArrayList<>(storage.badCopies(name));
+        try {
+            Versioned undecodable = storage.load(name, null);
+            if (undecodable != null) {
+                remains.add(undecodable.bytes());
+            }
+        } catch (StorageException e) {
+            if (e.reason() != StorageException.Reason.DAMAGED) {
+                throw e;
+            }
+        }
+        for (int i = 0; i < remains.size(); i++) {
+            saved.swap(ValueNames.REMAINS + name + "-" + i, null, remains.get(i));
+        }
+    }
+}

@@ -1,0 +1,287 @@
+package io.forelog.owner;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.cleanup.Compaction;
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.connection.Connection;
+import io.forelog.connection.Notes;
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.Ownership;
+import io.forelog.format.SavedCursor;
+import io.forelog.format.SegmentEncoder;
+import io.forelog.format.SegmentEntry;
+import io.forelog.holds.Cursors;
+import io.forelog.manifest.Exclusion;
+import io.forelog.manifest.ManifestStore;
+import io.forelog.manifest.OwnerState;
+import io.forelog.manifest.OwnershipCheck;
+import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.offline.Deletion;
+import io.forelog.offline.LaterSegments;
+import io.forelog.read.ReadAccess;
+import io.forelog.read.SegmentScan;
+import io.forelog.storage.Appender;
+import io.forelog.storage.SegmentId;
+import io.forelog.storage.Storage;
+import io.forelog.watch.Events;
+import io.forelog.write.ActiveSegment;
+import io.forelog.write.LogWriter;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes the caller the owner of a log: creates it, or recovers it from the manifest, the active segment and the cursors.
+ * This is the I/O of what {@link RecoveryDecision} decides. Whatever fails, no record has been changed.
+ */
+public final class Opening {
+    private final OwnershipCheck ownership;
+    private final Exclusion exclusion;
+    /** Through the ownership check's guard, so for changes only once the epoch is raised. */
+    private final Connection connection;
+
+    private final Storage storage;
+    private final Storage unguarded;
+    private final BackgroundFailures failures;
+    private final OwnerSettings settings;
+    private final ManifestStore store;
+    private final SpaceReclaimer reclaimer;
+
+    private @Nullable SegmentScan scan;
+    private boolean created;
+    private boolean closedCleanly;
+
+    /** What was found. */
+    public record Findings(
+            boolean created,
+            boolean closedCleanly,
+            long nextSequence,
+            long scannedBytes,
+            long cutBytes,
+            long cutRecords) {}
+
+    private Opening(Connection connection, OwnerSettings settings) {
+        this.unguarded = connection.storage();
+        this.exclusion = Exclusion.of(unguarded);
+        this.ownership = new OwnershipCheck(connection);
+        this.storage = ownership.guard();
+        this.connection = connection.with(storage);
+        this.settings = settings;
+        this.store = new ManifestStore(unguarded); // Its swap is a check by itself.
+        this.failures = new BackgroundFailures(connection.life().location());
+        this.reclaimer = new SpaceReclaimer(storage, connection.workers(), failures);
+    }
+
+    public static Owner open(
+            Connection connection, OwnerSettings settings, Function<IOException, Throwable> publicError)
+            throws IOException {
+        Opening opening = new Opening(connection, settings);
+        Events.Span event = Events.recovery();
+        try {
+            Owner owner = opening.open(publicError);
+            SegmentId scanned =
+                    opening.scan == null ? null : opening.scan.kept().id();
+            event.finish(
+                    connection.life().location(),
+                    scanned,
+                    owner.findings().scannedBytes(),
+                    owner.findings().cutBytes());
+            return owner;
+        } catch (IOException | RuntimeException | Error e) {
+            opening.reclaimer.close();
+            opening.failures.close();
+            throw e;
+        }
+    }
+
+    private Owner open(Function<IOException, Throwable> publicError) throws IOException {
+        if (!settings.createIfMissing()) {
+            // Before the lock, which would make the place.
+            RecoveryDecision.requireName(store.require().owner().name(), settings.expectedName());
+        }
+        if (settings.compaction().inBackground()) {
+            Compaction.requireSupport(storage);
+        }
+        storage.lock();
+        Manifest manifest = raiseEpoch();
+        OwnerState state = new OwnerState(store, manifest, connection.life(), reclaimer, ownership);
+        failures.keepIn(new Notes(storage, manifest.logId()), created);
+        SegmentEntry active = manifest.active();
+        ActiveSegment resumed = active == null ? null : recover(state, active);
+        LogWriter writer = new LogWriter(connection, state, reclaimer, settings.write(), resumed, publicError);
+        if (!created) {
+            try {
+                bringCursorsBack(state);
+            } catch (IOException | RuntimeException e) {
+                Closeable segment = writer::close;
+                try (segment) {
+                    throw e;
+                }
+            }
+            reclaimer.sweep(state.known().manifest());
+        }
+        return new Owner(connection, state, writer, reclaimer, failures, settings, findings(state));
+    }
+
+    /**
+     * To a cursor from a later time, a restored log has been truncated at its end. Saying so, before anything is appended,
+     * moves the cursor back there, so that it skips none of the records that take those sequences.
+     */
+    private void bringCursorsBack(OwnerState state) throws IOException {
+        Map<String, SavedCursor> ahead = new Cursors(new ReadAccess(connection, state, 0))
+                .aheadOf(state.known().current());
+        if (ahead.isEmpty()) {
+            return;
+        }
+        long count = ahead.values().stream()
+                .mapToLong(SavedCursor::truncations)
+                .max()
+                .orElseThrow();
+        state.update(manifest -> manifest.with(manifest.truncations().add(manifest.nextSequence(), count)));
+        System.getLogger("io.forelog")
+                .log(
+                        System.Logger.Level.WARNING,
+                        connection.life().location() + ": the log ends before "
+                                + state.known().nextSequence()
+                                + " and is older than its cursors " + ahead.keySet()
+                                + ", as after a restore. None goes on past that end");
+    }
+
+    private Manifest raiseEpoch() throws IOException {
+        boolean checked = false;
+        while (true) {
+            Manifest found = store.loadChecked();
+            RecoveryDecision.Claim claim = RecoveryDecision.claim(found, settings, exclusion);
+            created = claim != RecoveryDecision.Claim.RECOVER;
+            if (claim == RecoveryDecision.Claim.CLEAR_THEN_CREATE) {
+                found = Deletion.clear(unguarded, store, found);
+                if (found == null) {
+                    continue;
+                }
+            }
+            long epoch = found == null ? 0 : found.owner().epoch();
+            if (found == null || created) {
+                found = Manifest.empty(UUID.randomUUID());
+            } else if (!checked) {
+                // Before the first write, so that a damaged log is left exactly as it was.
+                checked = true;
+                refuseDamage(found);
+            }
+            String name = settings.name().isEmpty() ? found.owner().name() : settings.name();
+            closedCleanly = found.owner().status() == Ownership.Status.CLOSED;
+            Manifest own = found.with(new Ownership(epoch + 1, name, Ownership.Status.OPEN));
+            if (store.swap(own)) {
+                return own;
+            }
+        }
+    }
+
+    private void refuseDamage(Manifest manifest) throws IOException {
+        Fault mixed = LaterSegments.find(storage, manifest);
+        if (mixed != null) {
+            throw mixed;
+        }
+        SegmentEntry active = manifest.active();
+        if (active == null) {
+            return;
+        }
+        Damage damage = scan(manifest).damage();
+        // The old owner may be running, and have trimmed the segment while we read it.
+        if (damage != null && new ManifestStore(storage).require().isActive(active.id())) {
+            throw Fault.damaged(damage);
+        }
+    }
+
+    private SegmentScan scan(Manifest manifest) throws IOException {
+        SegmentEntry active = requireNonNull(manifest.active());
+        if (scan == null || !scan.kept().id().equals(active.id())) {
+            scan = new SegmentScan(storage, manifest.logId(), active);
+        }
+        scan.advance(manifest);
+        return scan;
+    }
+
+    /** Returns the active segment if it is continued. Otherwise it is sealed. */
+    private @Nullable ActiveSegment recover(OwnerState state, SegmentEntry active) throws IOException {
+        RecoveryDecision.Approach approach = RecoveryDecision.approach(closedCleanly, tail(active));
+        ActiveSegment resumed = approach == RecoveryDecision.Approach.CONTINUE ? resume(state, active) : null;
+        if (resumed != null) {
+            return resumed;
+        }
+        try {
+            if (approach == RecoveryDecision.Approach.SHUT_OUT_THEN_SCAN_AGAIN
+                    && exclusion.shutOut(storage, active.stored(), connection.workers()::pause)
+                    && scan != null) {
+                scan.searchAgain();
+            }
+            seal(state, active);
+            return null;
+        } catch (IOException e) {
+            ownership.explain(e); // A later owner may be recovering the segment too, or have removed it.
+            connection.life().requireNotFailed();
+            throw e;
+        }
+    }
+
+    private RecoveryDecision.Tail tail(SegmentEntry active) {
+        if (scan == null || !scan.kept().id().equals(active.id())) {
+            return RecoveryDecision.Tail.UNSEEN;
+        }
+        long end = scan.kept().end();
+        return new RecoveryDecision.Tail(
+                scan.damage() != null,
+                end == active.end()
+                        && scan.cutBytes() == 0
+                        && end % settings.write().alignment() == 0,
+                scan.vouchedBytes() >= end);
+    }
+
+    private @Nullable ActiveSegment resume(OwnerState state, SegmentEntry active) throws IOException {
+        Appender appender =
+                storage.resume(active.stored(), settings.write().segmentBytes()).orElse(null);
+        if (appender == null) {
+            return null;
+        }
+        if (appender.capacity() - active.end()
+                < SegmentEncoder.closingBytes(active.end(), settings.write().alignment())) {
+            appender.close(); // It could not even be ended.
+            return null;
+        }
+        SegmentScan found = requireNonNull(scan);
+        state.publishTail(found.kept(), found.index());
+        ownership.appendsTo(active.id(), appender);
+        return ActiveSegment.resume(appender, found.header(), found.kept(), found.index(), settings.write());
+    }
+
+    private void seal(OwnerState state, SegmentEntry active) throws IOException {
+        SegmentScan found = scan(state.known().manifest());
+        SegmentEntry kept = found.kept();
+        RecoveryDecision.Ending ending = RecoveryDecision.ending(tail(active));
+        if (ending == RecoveryDecision.Ending.REFUSE) {
+            throw Fault.damaged(requireNonNull(found.damage()));
+        }
+        if (ending == RecoveryDecision.Ending.HARDEN_THEN_SEAL) {
+            storage.harden(kept.stored(), found.vouchedBytes(), kept.end());
+            if (!found.isIntactFrom(found.vouchedBytes())) {
+                throw Fault.failure(
+                        Fault.Kind.OTHER,
+                        "the end of segment " + kept.id() + " changed during recovery. Open it again");
+            }
+        }
+        state.update(manifest -> manifest.withActive(kept).sealed());
+        reclaimer.tidy(kept.stored());
+    }
+
+    private Findings findings(OwnerState state) {
+        long next = state.known().nextSequence();
+        return scan == null
+                ? new Findings(created, closedCleanly, next, 0, 0, 0)
+                : new Findings(created, closedCleanly, next, scan.kept().end(), scan.cutBytes(), scan.cutRecords());
+    }
+}

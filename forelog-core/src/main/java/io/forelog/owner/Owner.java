@@ -1,0 +1,147 @@
+package io.forelog.owner;
+
+import io.forelog.cleanup.CleanupTools;
+import io.forelog.cleanup.CleanupWhenFull;
+import io.forelog.cleanup.Compaction;
+import io.forelog.cleanup.Retention;
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
+import io.forelog.edit.LogEditor;
+import io.forelog.format.Ownership;
+import io.forelog.format.SegmentEntry;
+import io.forelog.manifest.Exclusion;
+import io.forelog.manifest.OwnerState;
+import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.read.ReadAccess;
+import io.forelog.rewrite.SegmentRewriter;
+import io.forelog.write.LogWriter;
+import java.io.IOException;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** The parts of an open, owned log, and the order in which they close. */
+public final class Owner {
+    private final Connection connection;
+    private final OwnerState state;
+    private final LogWriter writer;
+    private final SpaceReclaimer reclaimer;
+    private final ReadAccess access;
+    private final LogEditor editor;
+    private final Retention retention;
+    private final Compaction compaction;
+    private final BackgroundFailures failures;
+    private final Opening.Findings findings;
+    private final ReentrantLock closing = new ReentrantLock();
+
+    Owner(
+            Connection connection,
+            OwnerState state,
+            LogWriter writer,
+            SpaceReclaimer reclaimer,
+            BackgroundFailures failures,
+            OwnerSettings settings,
+            Opening.Findings findings) {
+        this.failures = failures;
+        this.connection = connection;
+        this.state = state;
+        this.writer = writer;
+        this.reclaimer = reclaimer;
+        this.findings = findings;
+        this.access = new ReadAccess(connection, state, settings.readAheadBytes());
+        this.editor = new LogEditor(access, state, writer, reclaimer);
+        SegmentRewriter rewriter = new SegmentRewriter(
+                access, state, writer, reclaimer, settings.write().clock());
+        CleanupTools tools = new CleanupTools(access, state, writer, editor, rewriter, reclaimer, settings.write());
+        this.retention = new Retention(tools, settings.retention());
+        this.compaction = new Compaction(tools, settings.compaction());
+        PeriodicJob trimming = new PeriodicJob(BackgroundFailures.RETENTION, connection, failures, retention::apply);
+        writer.makeRoomWith(
+                new CleanupWhenFull(tools, retention, compaction),
+                settings.retention().any() ? trimming::runSoon : () -> {});
+        if (settings.retention().any()) {
+            trimming.start();
+        }
+        if (settings.compaction().inBackground()) {
+            new PeriodicJob(BackgroundFailures.COMPACTION, connection, failures, compaction::runIfWorthwhile).start();
+        }
+    }
+
+    public LogWriter writer() {
+        return writer;
+    }
+
+    public SpaceReclaimer reclaimer() {
+        return reclaimer;
+    }
+
+    public ReadAccess access() {
+        return access;
+    }
+
+    public LogEditor editor() {
+        return editor;
+    }
+
+    public Retention retention() {
+        return retention;
+    }
+
+    public Compaction compaction() {
+        return compaction;
+    }
+
+    public BackgroundFailures failures() {
+        return failures;
+    }
+
+    public Opening.Findings findings() {
+        return findings;
+    }
+
+    /** Any number of threads may call this. Each returns when the log is closed; only the first can fail. */
+    public void close() throws IOException {
+        closing.lock();
+        try {
+            if (connection.life().state() != LifeCycle.State.CLOSED) {
+                shutDown();
+            }
+        } finally {
+            closing.unlock();
+            // Without the lock, since a callback may close the log too.
+            writer.completeFutures();
+            connection.workers().close();
+        }
+    }
+
+    private void shutDown() throws IOException {
+        LifeCycle life = connection.life();
+        life.advance(LifeCycle.State.CLOSING);
+        try {
+            editor.awaitQuiet();
+            if (writer.close()) {
+                throw life.unknownOutcome();
+            }
+            if (life.failure() == null) {
+                markClosed();
+            }
+        } finally {
+            state.release();
+            reclaimer.close();
+            failures.close();
+            connection.releaseStorage();
+        }
+    }
+
+    private void markClosed() throws IOException {
+        SegmentEntry active = state.known().current().active();
+        boolean tidiesFirst = Exclusion.of(connection.storage()).tidiesBeforeClosing();
+        if (active != null && tidiesFirst) {
+            reclaimer.tidy(active.stored());
+            reclaimer.close();
+        }
+        state.update(manifest -> manifest.with(manifest.owner().with(Ownership.Status.CLOSED)));
+        if (active != null && !tidiesFirst) {
+            reclaimer.tidy(active.stored());
+        }
+    }
+}

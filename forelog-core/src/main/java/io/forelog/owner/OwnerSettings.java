@@ -1,0 +1,16 @@
+package io.forelog.owner;
+
+import io.forelog.cleanup.Compaction;
+import io.forelog.cleanup.Retention;
+import io.forelog.write.WriteSettings;
+
+/** The options that an owner needs. */
+public record OwnerSettings(
+        WriteSettings write,
+        boolean createIfMissing,
+        boolean takeOver,
+        String name,
+        String expectedName,
+        long readAheadBytes,
+        Retention.Limits retention,
+        Compaction.Settings compaction) {}

@@ -1,0 +1,344 @@
+package io.forelog.read;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.LifeCycle;
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.FormatException;
+import io.forelog.format.Frame;
+import io.forelog.format.Manifest;
+import io.forelog.format.RecordDecoder;
+import io.forelog.format.SavedCursor;
+import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentIndex;
+import io.forelog.manifest.Freshness;
+import io.forelog.manifest.Snapshot;
+import io.forelog.manifest.SnapshotSource;
+import io.forelog.pool.BufferPool;
+import java.io.IOException;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a range of records forward, across segments, while the log changes. For one thread at a time.
+ *
+ * <p>The log's shape is confirmed after every read from storage and before anything read is delivered or called
+ * damage, because a trim or a truncation may have raced the read.
+ */
+public final class ForwardReader implements RecordReader {
+    /** A reader gets help from other threads only after this many reads, so a short read starts none. */
+    private static final int READS_ALONE = 4;
+
+    private final ReadAccess access;
+    private final SnapshotSource state;
+    private final LifeCycle life;
+    private long to;
+    private final boolean committedOnly;
+    private final RecordDecoder records = new RecordDecoder();
+
+    private Snapshot snapshot;
+    private @Nullable FrameWalker segment;
+    private long confirmedReads;
+    private long allReads;
+    private @Nullable TombstoneWatch tombstones;
+    private boolean hasDelivered;
+    private @Nullable ReadAhead ahead;
+
+    /** The lowest sequence that may be delivered next. */
+    private long wanted;
+
+    /** Records of the current frame that are below this may be delivered without another look at the log. */
+    private long stop;
+
+    /** Whether the decoder is on a record that has not been delivered. */
+    private boolean held;
+
+    public ForwardReader(ReadAccess access, long from, long to) throws IOException {
+        this(access, access.state().fresh(Freshness.SHAPE), from, to, false);
+    }
+
+    /** Starts from a position in that snapshot, which must have been confirmed just now. */
+    public ForwardReader(ReadAccess access, Snapshot start, long from, long to, boolean committedOnly) throws Fault {
+        this.committedOnly = committedOnly;
+        this.access = access;
+        this.state = access.state();
+        this.life = access.life();
+        this.to = to;
+        this.wanted = from;
+        this.snapshot = start;
+        if (from < start.firstSequence()) {
+            throw Fault.trimmed(from, start.firstSequence());
+        }
+    }
+
+    /** Makes it an error if a tombstone expires ahead of this. To be called before the first record. */
+    public ForwardReader watchingTombstones() throws IOException {
+        tombstones = new TombstoneWatch(access, snapshot.manifest(), wanted);
+        return this;
+    }
+
+    /** Throws if a tombstone has expired ahead of this since it last read. */
+    public void requireTombstones() throws IOException {
+        if (tombstones != null && hasDelivered) {
+            tombstones.check(state.fresh(Freshness.SHAPE).manifest(), wanted, to);
+        }
+    }
+
+    public void endAt(long sequence) {
+        to = Math.min(to, sequence);
+        stop = Math.min(stop, to);
+    }
+
+    /** The position after the last record that was delivered. */
+    public SavedCursor position() {
+        Manifest manifest = snapshot.manifest();
+        return new SavedCursor(manifest.logId(), wanted, manifest.truncations().count());
+    }
+
+    @Override
+    public RecordDecoder record() {
+        return records;
+    }
+
+    @Override
+    @SuppressWarnings("ReferenceEquality")
+    public boolean next() throws IOException {
+        life.requireReadable();
+        try {
+            return (wanted < stop && state.known().manifest() == snapshot.manifest() && nextInFrame()) || advance();
+        } catch (IOException | RuntimeException | Error e) {
+            close(); // So that another call starts afresh from the same record.
+            throw e;
+        }
+    }
+
+    @Override
+    public boolean await(long nanos, BooleanSupplier stopped) throws IOException, InterruptedException {
+        long start = System.nanoTime();
+        for (long waited = 0;
+                wanted < to && waited < nanos && !stopped.getAsBoolean();
+                waited = System.nanoTime() - start) {
+            // Nothing wakes the owner when another process commits.
+            long most = committedOnly ? access.storage().traits().pollInterval().toNanos() : Long.MAX_VALUE;
+            state.awaitChange(snapshot, Math.min(most, nanos - waited), waited);
+            if (!stopped.getAsBoolean() && next()) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean nextInFrame() throws Fault {
+        while (held || decodeNext()) {
+            long sequence = records.sequence();
+            held = sequence >= stop;
+            if (held) {
+                wanted = stop;
+                return false;
+            }
+            if (sequence >= wanted) {
+                wanted = sequence + 1;
+                return true;
+            }
+        }
+        return false;
+    }
+
+    private boolean decodeNext() throws Fault {
+        try {
+            return records.next();
+        } catch (FormatException e) {
+            // The checksums are right, and the records cannot be decoded.
+            FrameWalker frames = requireNonNull(segment);
+            throw Fault.damaged(frames.damage(
+                    frames.frame().position(),
+                    wanted,
+                    frames.sequence(),
+                    frames.entry().end()));
+        }
+    }
+
+    private boolean advance() throws IOException {
+        boolean fresh = false;
+        boolean reread = false;
+        while (wanted < to) {
+            adopt(state.known());
+            if (wanted >= end()) {
+                adopt(state.fresh(Freshness.COMMITS));
+                if (wanted >= end()) {
+                    return false;
+                }
+                fresh = false;
+            }
+            SegmentEntry entry = snapshot.segmentFrom(wanted);
+            if (!fresh && (entry == null || needsTailIndex(entry))) {
+                adopt(state.fresh(Freshness.RECORDS));
+                fresh = true;
+            } else if (entry == null) {
+                return atEnd();
+            } else if (wanted < entry.firstSequence()) {
+                wanted = Math.min(end(), entry.firstSequence());
+            } else {
+                try {
+                    if (nextInSegment(entry)) {
+                        return true;
+                    }
+                } catch (IOException e) {
+                    close();
+                    boolean damaged = Fault.of(e).kind() == Fault.Kind.DAMAGED;
+                    adopt(damaged ? freshUnlessFenced() : state.fresh(Freshness.SHAPE));
+                    SegmentEntry now = snapshot.segmentFrom(wanted);
+                    boolean replaced = now == null || !now.id().equals(entry.id());
+                    if (!replaced && (reread || !damaged)) {
+                        throw e;
+                    }
+                    reread = !replaced;
+                }
+            }
+        }
+        close();
+        return false;
+    }
+
+    /** What looks like damage to an owner may be the work of one who has replaced it. Reading the commits tells. */
+    private Snapshot freshUnlessFenced() throws IOException {
+        Snapshot now = state.fresh(Freshness.COMMITS);
+        if (life.isFenced()) {
+            throw life.unknownOutcome();
+        }
+        return now;
+    }
+
+    /** No record from here on may be delivered, as things stand. */
+    private long end() {
+        return committedOnly ? Math.min(to, snapshot.manifest().commits().committed()) : to;
+    }
+
+    private boolean needsTailIndex(SegmentEntry entry) {
+        return snapshot.tail() == null
+                && wanted > entry.firstSequence()
+                && snapshot.manifest().isActive(entry.id());
+    }
+
+    private boolean atEnd() throws Fault {
+        if (wanted != snapshot.nextSequence()) {
+            snapshot.requireKnownEnd();
+        }
+        wanted = Math.max(wanted, Math.min(end(), snapshot.nextSequence()));
+        return false;
+    }
+
+    /** Delivers a record of the current frame, or else moves on by one frame. */
+    private boolean nextInSegment(SegmentEntry entry) throws IOException {
+        FrameWalker frames = framesOf(entry);
+        stop = Math.min(end(), entry.nextSequence());
+        if (nextInFrame()) {
+            hasDelivered = true;
+            return true;
+        }
+        if (wanted < stop) {
+            if (ahead != null) {
+                ahead.follow(snapshot);
+                frames.scanner().use(ahead, entry);
+            }
+            boolean more = nextFrame(frames);
+            if (frames.scanner().reads() != confirmedReads) {
+                confirmedReads = frames.scanner().reads();
+                confirm();
+            }
+            if (!more && segment != null) {
+                wanted = stop;
+            }
+        }
+        return false;
+    }
+
+    /** Starts the decoder on the next frame that may hold a wanted record. False at the segment's end. */
+    private boolean nextFrame(FrameWalker frames) throws IOException {
+        while (!frames.readNext(wanted, records)) {
+            Damage skipped = frames.skipDamage();
+            Damage damage = skipped == null ? frames.shortfall(wanted) : skipped;
+            if (damage == null) {
+                return false;
+            }
+            // Damage that holds none of the wanted records is no reason to withhold them.
+            if (damage.nextReadable() > wanted) {
+                throw Fault.damaged(damage.from(wanted));
+            }
+        }
+        return true;
+    }
+
+    private void confirm() throws IOException {
+        if (ahead != null) {
+            ahead.confirming();
+        }
+        adopt(state.fresh(Freshness.SHAPE));
+        if (++allReads == READS_ALONE && access.readAheadBytes() >= 2L * BufferPool.BLOCK_BYTES) {
+            ahead = new ReadAhead(access, snapshot, to);
+        }
+    }
+
+    private FrameWalker framesOf(SegmentEntry entry) throws IOException {
+        if (segment != null && segment.entry().id().equals(entry.id())) {
+            segment.endAs(entry);
+            return segment;
+        }
+        closeSegment();
+        SegmentIndex.Span start = wanted > entry.firstSequence()
+                ? access.indexes().of(snapshot, entry).spanOf(wanted)
+                : SegmentIndex.Span.first(to - wanted == 1 ? 2 * Frame.FULL_BODY_BYTES : BufferPool.BLOCK_BYTES);
+        segment = new FrameWalker(access.storage(), snapshot.manifest().logId(), entry);
+        segment.seek(start);
+        confirmedReads = 0;
+        return segment;
+    }
+
+    /** Moves to a later snapshot, unless the records that are wanted or were delivered are gone from it. */
+    @SuppressWarnings("ReferenceEquality")
+    private void adopt(Snapshot next) throws IOException {
+        long truncations = snapshot.manifest().truncations().count();
+        long cut = next.manifest().truncations().lowestCutSince(truncations);
+        if (cut < wanted) {
+            throw Fault.truncated(cut, wanted);
+        }
+        if (wanted < next.firstSequence()) {
+            throw Fault.trimmed(wanted, next.firstSequence());
+        }
+        if (tombstones != null && next.manifest() != snapshot.manifest()) {
+            tombstones.check(next.manifest(), wanted, hasDelivered ? to : wanted);
+        }
+        if (cut != Long.MAX_VALUE) {
+            close();
+        }
+        snapshot = next;
+    }
+
+    /** Says why there is no record with a sequence that this reader has not found. */
+    public Fault absent(long sequence) {
+        String reason = sequence < snapshot.nextSequence()
+                ? "it was removed by a compaction or a repair"
+                : "the log ends before " + snapshot.nextSequence();
+        return Fault.refusal(Fault.Kind.NO_SUCH_RECORD, "there is no record " + sequence + ": " + reason);
+    }
+
+    private void closeSegment() {
+        records.stop();
+        held = false;
+        stop = 0;
+        if (segment != null) {
+            segment.close();
+            segment = null;
+        }
+    }
+
+    /** Lets go of all that was read. Another call of {@link #next} reads again. */
+    @Override
+    public void close() {
+        closeSegment();
+        if (ahead != null) {
+            ahead.close();
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package io.forelog.storage.support;
+
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+
+/** The CRC32C that guards all stored bytes. An instance sums up bytes that come in pieces. */
+public final class Checksum {
+    private final CRC32C crc = new CRC32C();
+
+    public static int of(byte[] bytes, int from, int to) {
+        Checksum sum = new Checksum();
+        sum.crc.update(bytes, from, to - from);
+        return sum.value();
+    }
+
+    /** Takes in the buffer's remaining bytes, which moves its position to its limit. */
+    public Checksum add(ByteBuffer bytes) {
+        crc.update(bytes);
+        return this;
+    }
+
+    public int value() {
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,91 @@
+package io.forelog.write;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.Connection;
+import io.forelog.format.EncodedFrames;
+import io.forelog.format.SegmentEntry;
+import io.forelog.manifest.OwnerState;
+import io.forelog.manifest.OwnershipCheck;
+import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.storage.StorageException;
+import io.forelog.watch.Events;
+import io.forelog.watch.WriteMeter;
+import java.io.IOException;
+import java.util.UUID;
+
+/** The I/O of a flush, and what follows from it. */
+final class FlushIo {
+    private final OwnerState state;
+    private final SpaceReclaimer reclaimer;
+    private final Runnable afterFlush;
+    private final UUID logId;
+    private final OwnershipCheck ownership;
+    private final WriteMeter meter;
+    private final String location;
+
+    FlushIo(OwnerState state, SpaceReclaimer reclaimer, Runnable afterFlush, WriteMeter meter, Connection connection) {
+        this.meter = meter;
+        this.location = connection.life().location();
+        this.ownership = state.ownership();
+        this.state = state;
+        this.reclaimer = reclaimer;
+        this.afterFlush = afterFlush;
+        this.logId = state.known().manifest().logId();
+    }
+
+    /** Without the lock. */
+    void write(Flush flush) throws IOException {
+        ActiveSegment segment = flush.segment;
+        EncodedFrames frames = flush.frames();
+        frames.seal(logId, segment.id, segment.syncedBytes);
+        ownership.confirm(segment.appender);
+        try {
+            segment.appender.write(flush.numberInSegment, frames.position(), frames.bytes());
+        } catch (StorageException e) {
+            if (e.reason() != StorageException.Reason.FULL) {
+                throw e;
+            }
+            reclaimer.settle(); // A trim may still be freeing space.
+            segment.appender.write(flush.numberInSegment, frames.position(), frames.bytes());
+        }
+    }
+
+    /** Without the lock. */
+    void sync(Flush flush) throws IOException {
+        flush.segment.appender.sync();
+        ownership.confirm(flush.segment.appender);
+        flush.endNanos = System.nanoTime();
+    }
+
+    // After the segment's first bytes are durable, so that the manifest never names a segment that a crash can take
+    // away. Before they are acknowledged, since the next owner deletes a segment that the manifest does not name.
+    void nameSegment(Flush first) throws IOException {
+        ActiveSegment segment = first.segment;
+        ActiveSegment previous = segment.previous;
+        SegmentEntry sealed = state.known().tail();
+        Events.Span event = Events.roll();
+        state.update(manifest -> manifest.withNewSegment(first.entry));
+        ownership.appendsTo(segment.id, segment.appender);
+        event.finish(location, segment.id, first.entry.firstSequence(), sealed == null ? 0 : sealed.bytes());
+        segment.previous = null;
+        if (previous != null) {
+            previous.close();
+            reclaimer.tidy(requireNonNull(sealed).stored());
+        }
+    }
+
+    /** Under the lock, for each stored flush, in order, before anyone is told. */
+    void publish(Flush flush) {
+        flush.segment.syncedBytes = flush.end;
+        state.publishTail(flush.entry, flush.segment.encoder.index());
+        meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.startNanos, flush.endNanos);
+        afterFlush.run();
+    }
+
+    /** Returns the reason for which the log fails. */
+    IOException explain(IOException error) {
+        ownership.explain(error);
+        return error;
+    }
+}

@@ -1,0 +1,308 @@
+package io.forelog.write;
+
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
+import io.forelog.fault.Fault;
+import io.forelog.pool.Workers;
+import io.forelog.storage.Traits;
+import io.forelog.watch.Events;
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends threads to the flushes that {@link GroupCommit} allows, and tells callers what it decides.
+ *
+ * <p>There is no timer, but for a storage's {@link FlushSpacing}. A caller who waits and finds no flush running does the flush,
+ * and whatever arrives meanwhile is the next one. Background threads flush for callers who do not wait.
+ */
+final class FlushScheduler {
+    /** Giving way a few times is cheaper than parking and being woken, when a flush is short. */
+    private static final int YIELDS_BEFORE_PARKING = 32;
+
+    private final ReentrantLock lock;
+    private final Condition changed;
+    private final FlushIo io;
+    private final FutureCompleter completer;
+    private final Workers workers;
+    private final LifeCycle life;
+    private final int overlapBytes;
+    private final Runnable background = this::flushInBackground;
+
+    // Guarded by `lock`.
+    private final WriteBuffer buffer;
+    private final GroupCommit<Flush> commit;
+    private final Waiters waiters = new Waiters();
+    private final FlushSpacing spacing;
+    private boolean backgroundCalled;
+
+    FlushScheduler(
+            ReentrantLock lock,
+            Condition changed,
+            WriteBuffer buffer,
+            FlushIo io,
+            FutureCompleter completer,
+            Connection connection) {
+        Traits traits = connection.storage().traits();
+        this.lock = lock;
+        this.changed = changed;
+        this.buffer = buffer;
+        this.io = io;
+        this.completer = completer;
+        this.workers = connection.workers();
+        this.life = connection.life();
+        this.overlapBytes = traits.overlapBytes();
+        this.commit = new GroupCommit<>(traits.flushesInFlight(), overlapBytes);
+        this.spacing = new FlushSpacing(traits, lock.newCondition());
+        life.onChange(this::lifeChanged);
+    }
+
+    long lastDurable() {
+        return commit.lastDurable();
+    }
+
+    /** With the lock held: has the bytes that were added last flushed, though no one will wait for them. */
+    void flushSoon() {
+        commit.leaveUnattended(buffer.lastFlush());
+        callBackground();
+    }
+
+    /** Called with the lock held, which it releases. Returns when all bytes added so far are durable. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    void unlockAndAwait() throws Fault {
+        long number = buffer.lastFlush();
+        Flush own;
+        try {
+            own = takeFor(number);
+        } finally {
+            lock.unlock();
+        }
+        if (own != null) {
+            run(own, false);
+        }
+        int yields = spacing.isOn() ? 0 : YIELDS_BEFORE_PARKING;
+        for (int round = 0; !commit.isDurable(number); round++) {
+            if (!commit.isIdle() && round < yields) {
+                Thread.yield();
+            } else {
+                leadOrSleep(number, round >= yields);
+            }
+        }
+    }
+
+    private void leadOrSleep(long number, boolean maySleep) throws Fault {
+        Flush flush;
+        Waiters.Waiter waiter = null;
+        lock.lock();
+        try {
+            flush = takeFor(number);
+            if (flush == null && !commit.isDurable(number)) {
+                if (commit.hasFailed()) {
+                    throw life.unknownOutcome();
+                }
+                waiter = maySleep ? waiters.add(number) : null;
+            }
+        } finally {
+            lock.unlock();
+        }
+        if (flush != null) {
+            run(flush, false);
+        } else if (waiter != null) {
+            waiter.sleep();
+        }
+    }
+
+    /** With the lock held, which it releases meanwhile: runs a flush, or waits until something has changed. */
+    @SuppressWarnings("WaitNotInLoop") // The caller has the loop.
+    void help() {
+        spacing.hurry();
+        Flush flush = take();
+        if (flush == null) {
+            if (!isSettled()) {
+                changed.awaitUninterruptibly();
+            }
+            return;
+        }
+        lock.unlock();
+        try {
+            run(flush, false);
+        } finally {
+            lock.lock();
+        }
+    }
+
+    /** With the lock held: returns when all bytes added so far are durable or lost, and their futures are due. */
+    void helpUntilAnswered() {
+        long last = buffer.lastFlush();
+        while (!commit.isDurable(last) && !commit.hasFailed()) {
+            help();
+        }
+    }
+
+    /** With the lock held: whether no flush is running, and none will. */
+    boolean isSettled() {
+        return commit.isSettled(buffer.lastFlush());
+    }
+
+    private boolean mayStart() {
+        return !spacing.isWaiting() && life.failure() == null && commit.mayStart(buffer.waitingBytes());
+    }
+
+    /** A caller whose own bytes are on their way leads no other flush, which would only delay its return. */
+    private @Nullable Flush takeFor(long number) {
+        return commit.hasStarted(number) ? null : takeInTurn();
+    }
+
+    /** May release the lock to wait for the turn. */
+    private @Nullable Flush takeInTurn() {
+        if (buffer.hasFullFlush()) {
+            spacing.hurry();
+        } else if (mayStart() && isEarly()) {
+            spacing.awaitTurn(commit);
+        }
+        return take();
+    }
+
+    private boolean isEarly() {
+        return spacing.delayNanos(!commit.isIdle()) > 0 && !buffer.hasFullFlush();
+    }
+
+    private @Nullable Flush take() {
+        if (!mayStart()) {
+            return null;
+        }
+        Flush flush = buffer.take();
+        flush.startNanos = System.nanoTime();
+        spacing.started(flush);
+        commit.start(flush);
+        callBackground();
+        return flush;
+    }
+
+    private void callBackground() {
+        if (buffer.hasFullFlush()) {
+            spacing.hurry();
+        }
+        if (!backgroundCalled && commit.needsBackground(buffer.waitingBytes()) && mayStart()) {
+            backgroundCalled = true;
+            try {
+                workers.execute(background);
+            } catch (RuntimeException | Error e) {
+                life.fail(e);
+            }
+        }
+    }
+
+    private void flushInBackground() {
+        Flush flush;
+        lock.lock();
+        try {
+            backgroundCalled = false;
+            flush = takeInTurn();
+        } finally {
+            lock.unlock();
+        }
+        while (flush != null) {
+            flush = run(flush, true);
+        }
+    }
+
+    /** Runs a flush without the lock, and returns the next one to run if the caller wants that. */
+    private @Nullable Flush run(Flush flush, boolean wantsNext) {
+        boolean stored = false;
+        try {
+            store(flush);
+            stored = true;
+        } catch (IOException e) {
+            life.fail(io.explain(e));
+        } catch (RuntimeException | Error e) {
+            life.fail(e);
+        }
+        Flush next = null;
+        List<Waiters.Waiter> due;
+        lock.lock();
+        try {
+            commit.ended(flush.number, stored);
+            if (flush.hasFrames()) {
+                buffer.release(flush.giveUpFrames());
+            }
+            answer();
+            if (wantsNext && !isEarly()) {
+                next = take();
+            }
+            callBackground();
+            due = waiters.takeDue(commit, mayStart());
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+        Waiters.wake(due);
+        return next;
+    }
+
+    private void store(Flush flush) throws IOException {
+        Events.Span event = Events.flush();
+        io.write(flush);
+        // In bulk the memory goes back now, so that writing goes on while this thread waits for its sync.
+        if (flush.frames().length() > overlapBytes) {
+            lock.lock();
+            try {
+                buffer.release(flush.giveUpFrames());
+                changed.signalAll();
+            } finally {
+                lock.unlock();
+            }
+        }
+        io.sync(flush);
+        event.finish(life.location(), flush.segment.id, flush.records, flush.bytes);
+        if (flush.startsSegment) {
+            awaitOldest(flush);
+            io.nameSegment(flush);
+        }
+    }
+
+    private void awaitOldest(Flush flush) throws Fault {
+        lock.lock();
+        try {
+            while (!commit.isOldest(flush.number)) {
+                life.requireNotFailed();
+                changed.awaitUninterruptibly();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Gives each flush whose fate is settled to those who wait for it, in order. */
+    private void answer() {
+        if (life.failure() != null) {
+            List<Flush> lost = commit.fail();
+            while (buffer.waitingBytes() > 0) {
+                lost.add(buffer.take());
+            }
+            lost.forEach(flush -> completer.lost(flush.futures, life.unknownOutcome()));
+            spacing.hurry();
+            return;
+        }
+        // Readers come first, so that whoever is told of a record can read it.
+        for (Flush flush = commit.nextStored(); flush != null; flush = commit.nextStored()) {
+            spacing.ended(flush);
+            io.publish(flush);
+            commit.acknowledge();
+            completer.durable(flush.futures);
+        }
+    }
+
+    private void lifeChanged() {
+        lock.lock();
+        try {
+            answer();
+            Waiters.wake(waiters.takeDue(commit, false));
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+}
