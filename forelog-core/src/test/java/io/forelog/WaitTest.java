@@ -3,6 +3,7 @@ package io.forelog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -95,6 +96,26 @@ class WaitTest {
             reader.close();
             assertThat(found.get()).isFalse();
             assertThatThrownBy(reader::next).hasMessageContaining("the reader is closed");
+        }
+    }
+
+    @Test
+    void readerOfTheOwnerIsWokenByAnAppendATruncationAndAFailure(@TempDir Path elsewhere) throws Exception {
+        try (Forelog log = Forelog.open(directory.resolve("log"));
+                LogReader reader = log.reader(1)) {
+            log.append(new byte[1]);
+            FutureTask<Boolean> found = Logs.parked(() -> reader.next(Duration.ofDays(1)));
+            log.append(new byte[1]);
+            assertThat(found.get()).isTrue();
+
+            found = Logs.parked(() -> reader.next(Duration.ofDays(1)));
+            log.truncateFrom(1);
+            assertThatThrownBy(found::get).cause().isInstanceOf(NoSuchRecordException.class);
+
+            found = Logs.parked(() -> log.reader(1).next(Duration.ofDays(1)));
+            Files.move(directory.resolve("log"), elsewhere.resolve("log"));
+            assertThatThrownBy(log::committedSequence).isInstanceOf(FencedException.class);
+            assertThatThrownBy(found::get).cause().isInstanceOf(FencedException.class);
         }
     }
 

@@ -41,7 +41,7 @@ public final class Bench implements Callable<Integer> {
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
     @Option(names = "--out", description = "Where to write results.md, results.json and chart.svg.")
-    Path out = Path.of("forelog-bench", "target");
+    Path out = Path.of("dev", "forelog-bench", "target");
 
     @Option(names = "--only", split = ",", description = "Any of ${COMPLETION-CANDIDATES}. S3 needs minio on the PATH.")
     List<Part> parts = List.copyOf(EnumSet.complementOf(EnumSet.of(Part.S3)));

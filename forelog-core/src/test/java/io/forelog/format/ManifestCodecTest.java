@@ -1,0 +1,83 @@
+package io.forelog.format;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ManifestCodecTest {
+    private static final UUID LOG = new UUID(1, 2);
+
+    /** A manifest with a right checksum and those varints. */
+    private static byte[] forged(String numbers) {
+        ByteBuffer out = Envelope.start(500, 0x464F52454C4F474DL, LOG).putLong(0);
+        Stream.of(numbers.split("[ |]+")).forEach(number -> Varints.put(out, Long.parseLong(number)));
+        return Envelope.close(out);
+    }
+
+    // Epoch, status, name | first, next, committed + 1, horizon | checkpoints | cuts | active | segments.
+    @Test
+    void forgeryOfASoundManifestIsRead() throws FormatException {
+        Manifest manifest = ManifestCodec.decode(forged("1 0 0 | 0 9 0 0 | 1 2 5 0 | 1 1 4 | 1 | 1 1 0 0 4 5 96 0 0"));
+        assertThat(manifest.active().nextSequence()).isEqualTo(9);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "1 3 0 | 0 9 0 0 | 0 | 0 | 0 | 0, status",
+        "1 0 50 | 0 9 0 0 | 0 | 0 | 0 | 0, count",
+        "1 0 0 | 5 4 0 0 | 0 | 0 | 0 | 0, next sequence",
+        "1 0 0 | 0 9 -1 0 | 0 | 0 | 0 | 0, committed position",
+        "1 0 0 | 0 9 0 0 | 2 2 5 0 2 6 0 | 0 | 0 | 0, checkpoint order",
+        "1 0 0 | 0 9 0 0 | 0 | 2 1 4 1 5 | 0 | 0, truncation",
+        "1 0 0 | 0 9 0 0 | 0 | 0 | 1 | 0, end",
+        "1 0 0 | 0 9 0 0 | 0 | 0 | 1 | 1 1 0 0 4 4 96 0 0, end",
+        "1 0 0 | 0 9 0 0 | 0 | 0 | 0 | 1 1 0 0 4 6 96 0 0, segment range",
+        "1 0 0 | 0 9 0 0 | 0 | 0 | 0 | 1 2 0 0 4 5 96 0 0, segment id",
+        "1 0 0 | 0 9 0 0 | 0 | 0 | 0 | 0 | 7, length"
+    })
+    void manifestThatContradictsItselfIsRefused(String numbers, String what) {
+        assertThatThrownBy(() -> ManifestCodec.decode(forged(numbers))).hasMessageEndingWith("a wrong " + what);
+    }
+
+    private static byte[] of(UUID log, long epoch, Ownership.Status status, long token) {
+        return ManifestCodec.encode(Manifest.empty(log).with(new Ownership(epoch, "", status)), token);
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {1, 128, 1 << 20})
+    void glanceTellsOwnersApartByLogAndEveryByteOfTheEpoch(long epoch) {
+        byte[] own = of(LOG, epoch, Ownership.Status.OPEN, 1);
+        assertThat(ManifestCodec.haveOneOwner(own, of(LOG, epoch, Ownership.Status.CLOSED, 2)))
+                .isTrue();
+        assertThat(ManifestCodec.haveOneOwner(own, of(LOG, 2 * epoch, Ownership.Status.OPEN, 1)))
+                .isFalse();
+        assertThat(ManifestCodec.haveOneOwner(own, of(new UUID(1, 3), epoch, Ownership.Status.OPEN, 1)))
+                .isFalse();
+        assertThat(ManifestCodec.haveOneOwner(own, new byte[0])).isFalse();
+    }
+
+    @Test
+    void manifestWithTheLongestNumbersFitsItsBuffer() throws FormatException {
+        long high = Long.MAX_VALUE >> 2;
+        Commits commits = Commits.EMPTY;
+        Truncations cuts = Truncations.NONE;
+        for (int i = 0; i < 64; i++) {
+            commits = commits.with(new Commits.Checkpoint(high + i, high, false));
+            cuts = cuts.add(high + i, high);
+        }
+        for (Manifest manifest : List.of(
+                Manifest.empty(LOG).with(commits),
+                Manifest.empty(LOG).with(cuts),
+                Manifest.empty(LOG).with(new Ownership(1, "n".repeat(255), Ownership.Status.OPEN)))) {
+            assertThat(ManifestCodec.decode(ManifestCodec.encode(manifest, 1))).isEqualTo(manifest);
+        }
+    }
+}
