@@ -39,6 +39,8 @@
     <skipTests>false</skipTests>
     <excludedGroups>heavy</excludedGroups>
     <forelog.full>false</forelog.full>
+    <!-- The quick tests end before the optimizing compiler pays. -->
+    <argLine>-XX:TieredStopAtLevel=1</argLine>
     <skipITs>${skipTests}</skipITs>
     <maven.install.skip>false</maven.install.skip>
     <javadoc.strict>false</javadoc.strict>
@@ -317,6 +319,7 @@
     <profile>
       <id>full</id>
       <properties>
+        <argLine/>
         <excludedGroups/>
         <forelog.full>true</forelog.full>
       </properties>

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.Scanner;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -42,6 +43,7 @@ class CommitTest {
     }
 
     @Test
+    @Tag("heavy")
     void commitInAnotherProcessAndTruncateNeverBothWin() throws Exception {
         Random random = new Random(1);
         int[] wins = new int[2];

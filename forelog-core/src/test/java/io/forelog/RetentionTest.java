@@ -13,6 +13,7 @@ import java.time.ZoneOffset;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -83,6 +84,7 @@ class RetentionTest {
     }
 
     @Test
+    @Tag("heavy")
     void cursorThatRacesRetentionIsEitherRefusedOrHonoured() throws Exception {
         try (Forelog log = Forelog.open(directory, Options.defaults().withRetentionRecords(1));
                 LogView view = Forelog.openView(directory)) {

@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -77,6 +78,7 @@ class CursorOutsideTest {
     }
 
     @Test
+    @Tag("heavy")
     void restingCursorKeepsItsPlaceThroughHundredsOfTruncationsAboveIt() throws IOException {
         Driver log = Fixtures.closedLog();
         log.open();

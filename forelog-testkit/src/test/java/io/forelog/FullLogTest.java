@@ -15,6 +15,7 @@ import java.time.InstantSource;
 import java.time.ZoneOffset;
 import java.util.concurrent.atomic.AtomicLong;
 import org.assertj.core.api.ThrowableAssert;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -119,6 +120,7 @@ class FullLogTest {
     }
 
     @Test
+    @Tag("heavy")
     void ringRefusesTheCursorOrCheckpointThatHasNoRoomAndStaysUsable() throws IOException {
         for (boolean cursors : new boolean[] {true, false}) {
             Options options = Rig.RING.on(Rig.withDevice(1, 256 << 10)).in(Options.defaults());

@@ -17,6 +17,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -26,6 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * A bounded log lives through faults, holds and records of any size. Then the faults stop and the holds go: from there on
  * every append succeeds, and background work comes to rest.
  */
+@Tag("heavy")
 class LivenessTest {
     enum Cleaning {
         BY_HAND,

@@ -8,6 +8,7 @@ import io.forelog.testkit.StorageContract;
 import java.nio.file.Path;
 import java.util.Map;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 
 class RingContractTest {
@@ -34,6 +35,7 @@ class RingContractTest {
     }
 
     @Nested
+    @Tag("heavy")
     class WithBlocksOf16Kib extends InAFile {
         @Override
         String settings() {
@@ -42,6 +44,7 @@ class RingContractTest {
     }
 
     @Nested
+    @Tag("heavy")
     class WithBlocksOf512BytesAndNoDirectIo extends InAFile {
         @Override
         String settings() {

@@ -17,6 +17,7 @@ import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -82,6 +83,7 @@ class RingTest {
     }
 
     @Test
+    @Tag("heavy")
     void fullRingHoldsMostOfItsCapacityAndStillOpensTruncatesAndTrims() throws IOException {
         String location = "ring:" + directory.resolve("ring") + "?capacity=32MiB";
         byte[] value = new byte[1000];
@@ -106,6 +108,7 @@ class RingTest {
     }
 
     @Test
+    @Tag("heavy")
     void fullRingCanWaitForATrim() throws IOException {
         Options options = Options.defaults().withFullWait(Duration.ofDays(1)).withRetentionRecords(50);
         try (Forelog log = Forelog.open("ring:" + directory.resolve("ring") + "?capacity=1MiB", options)) {

@@ -12,6 +12,7 @@ import java.util.Arrays;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -35,6 +36,7 @@ class TornTailTest {
     }
 
     @Test
+    @Tag("heavy")
     void lastFlushCutZeroedOrExtendedAtEveryByteOpensUnaided() throws IOException {
         long[] flush = new long[2];
         Driver killed = beforeLastSync(flush);

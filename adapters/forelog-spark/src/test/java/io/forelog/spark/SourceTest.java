@@ -205,6 +205,7 @@ class SourceTest {
     }
 
     @Test
+    @Tag("heavy")
     void firstBatchThatFailedIsRunAgainWithTheSameRecordsAndAvailableNowEndsWhereTheLogDid() throws Exception {
         append(10);
         log.trimBefore(3);

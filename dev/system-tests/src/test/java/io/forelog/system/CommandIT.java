@@ -98,6 +98,7 @@ class CommandIT {
     }
 
     @Test
+    @Tag("heavy")
     void endpointThatNoOneListensAtIsOneLine() throws Exception {
         // Bound, so that nothing else can be there, and not listening.
         try (Socket ours = new Socket()) {

@@ -74,6 +74,7 @@ class HdfsIT {
     }
 
     @Test
+    @Tag("heavy")
     void blockWhoseOnlyReplicaIsCorruptIsDamageWithItsPlaceAndCanBeSalvaged() throws IOException {
         MiniDFSCluster cluster = Servers.hdfs();
         String location = cluster.getURI() + "/corrupt";
@@ -143,6 +144,7 @@ class HdfsIT {
     }
 
     @Test
+    @Tag("heavy")
     void commandFindsTheDefaultClusterInHadoopsConfigurationDirectory() throws Exception {
         var directory = Servers.newDirectory();
         Files.writeString(
