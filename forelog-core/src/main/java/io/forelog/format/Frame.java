@@ -50,6 +50,8 @@ public final class Frame {
 
     private final ByteBuffer seeded = ByteBuffer.allocate(HEADER + HEADER_BYTES);
 
+    private final Checksum sum = new Checksum();
+
     public Frame(UUID logId, SegmentId segment) {
         seeded.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
         seeded.putLong(segment.epoch()).putLong(segment.counter());
@@ -97,16 +99,16 @@ public final class Frame {
     private int checksum(ByteBuffer bytes, int offset, long position) {
         bytes.get(offset, seeded.array(), HEADER, HEADER_BYTES);
         seeded.putLong(POSITION, position);
-        return Checksum.of(seeded.array(), 0, seeded.capacity());
+        return sum.reset().add(seeded.array(), 0, seeded.capacity()).value();
     }
 
     /** Whether the bytes at the offset are this frame's body. Leaves the buffer's limit at its capacity. */
     public boolean hasBody(ByteBuffer bytes, int offset) {
-        int sum = new Checksum()
+        int found = sum.reset()
                 .add(bytes.limit(offset + bodyBytes()).position(offset))
                 .value();
         bytes.clear();
-        return sum == bodyChecksum();
+        return found == bodyChecksum();
     }
 
     public int bodyChecksum() {
@@ -131,7 +133,11 @@ public final class Frame {
     @SuppressWarnings("ByteBufferBackingArray")
     long seal(ByteBuffer bytes, int offset, long position, long syncedBytes) {
         int body = offset + HEADER_BYTES;
-        bytes.putInt(offset + 8, Checksum.of(bytes.array(), body, body + bytes.getInt(offset + 4)));
+        bytes.putInt(
+                offset + 8,
+                sum.reset()
+                        .add(bytes.array(), body, body + bytes.getInt(offset + 4))
+                        .value());
         bytes.putLong(offset + 32, syncedBytes);
         bytes.putInt(offset, checksum(bytes, offset, position));
         return end();
