@@ -16,7 +16,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one answer to "what may be removed?". Whatever removes records unasked swaps the manifest through {@link
+ * The one answer to "what may be removed?", for all that removes records unasked: retention, compaction, making room. Each swaps the manifest through {@link
  * #updateUnlessHeld}, and a segment is deleted only once a manifest without it is durable.
  *
  * <p>Commits and checkpoints are in the manifest, so they are checked in the very one that is swapped. Cursors and copies
