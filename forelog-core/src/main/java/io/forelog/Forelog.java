@@ -11,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.concurrent.CompletableFuture;
 
 /**
@@ -273,6 +274,20 @@ public final class Forelog extends LogView {
         Operations.copy(Location.of(source), Location.of(target), options);
     }
 
+    /**
+     * Lists the directories or prefixes directly below a root. It opens none of them, so {@link #openView(String, Options)}
+     * may find that one holds no log.
+     *
+     * @param root a directory, or a location on S3 or HDFS
+     * @param options of which this uses the storage's properties
+     * @return the location for each name
+     * @throws NoSuchLogException if there is nothing at all at the root
+     * @throws LogException if the storage fails
+     */
+    public static NavigableMap<String, String> listBelow(String root, Options options) throws LogException {
+        return Operations.listBelow(root, options);
+    }
+
     /** {@return what opening the log found} */
     public Recovery recovery() {
         return new Recovery(owner.findings());
@@ -287,7 +302,8 @@ public final class Forelog extends LogView {
      * Tells which background work is failing. It is tried again, with growing pauses. This needs no storage, and also answers
      * after {@link #close}.
      *
-     * @return the last error of each such job: {@code retention}, {@code compaction}, or {@code freeing} of space
+     * @return the last error of each such job: {@code retention}, {@code compaction}, {@code joining} of small
+     *     segments, or {@code freeing} of space
      */
     public Map<String, String> backgroundFailures() {
         return owner.failures().now();

@@ -77,6 +77,7 @@ final class Location {
         }
         String remedy = switch (scheme) {
             case "s3", "hdfs" -> "Add io.forelog:forelog-" + scheme;
+            case "viewfs" -> "Add io.forelog:forelog-hdfs";
             case "s3a", "s3n" -> "Hadoop's streams cannot sync there, so use s3://";
             default -> "For a directory whose name has a colon, start the location with ./";
         };

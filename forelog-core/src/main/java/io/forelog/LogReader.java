@@ -115,6 +115,17 @@ public final class LogReader implements AutoCloseable {
         return this;
     }
 
+    /**
+     * Tells how many truncations the log had had when this reader last looked. Whoever keeps a position elsewhere than in a
+     * cursor keeps this with it, and later asks {@link LogStats#lowestCutSince} whether the position still holds.
+     *
+     * @return the count, as in {@link LogStats#truncations()}
+     * @throws IllegalArgumentException if this is a reverse reader
+     */
+    public long truncations() {
+        return forward().position().truncations();
+    }
+
     ForwardReader forward() {
         if (records instanceof ForwardReader forward) {
             return forward;

@@ -11,8 +11,12 @@ import io.forelog.owner.RecoveryDecision;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.ViewState;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Names;
 import java.io.IOException;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 
 /** What can be done with a location without keeping its log open as the owner. {@link Forelog} has the promises. */
 final class Operations {
@@ -36,6 +40,18 @@ final class Operations {
                     new ManifestStore(connection.storage()).require().owner().name(), options.expectedOwnerName());
         }
         return connection.storage();
+    }
+
+    static NavigableMap<String, String> listBelow(String root, Options options) throws LogException {
+        return Location.of(root).visit(options, connection -> {
+            NavigableMap<String, String> locations = new TreeMap<>();
+            try {
+                connection.storage().namesBelow().forEach(name -> locations.put(name, Names.below(root, name)));
+            } catch (NoSuchFileException e) {
+                throw Fault.refusal(Fault.Kind.NO_SUCH_LOG, "there is no log here, and none below");
+            }
+            return locations;
+        });
     }
 
     static Verification verify(Location location, Options options) throws LogException {

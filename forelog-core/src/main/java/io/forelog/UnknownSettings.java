@@ -1,21 +1,16 @@
 package io.forelog;
 
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.Locale;
+import io.forelog.storage.support.Spelling;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Warns of settings that no storage will read. They are no error, since programs that have them must go on working. */
 final class UnknownSettings {
     private static final Pattern PREFIX = Pattern.compile("[.:]");
     private static final Pattern SETTING = Pattern.compile("\\?([\\w.-]+)=[^/]*$");
-    private static final int LONGEST_COMPARED = 100;
 
     private UnknownSettings() {}
 
@@ -34,7 +29,7 @@ final class UnknownSettings {
                 warn(location + ": no storage has the property '" + name + "', so it is ignored. "
                         + (known.isEmpty()
                                 ? "A directory has none; see the methods of Options"
-                                : "The nearest is " + nearest(name, known)));
+                                : "The nearest is " + Spelling.nearest(name, known)));
             }
         }
     }
@@ -49,25 +44,5 @@ final class UnknownSettings {
 
     private static void warn(String message) {
         System.getLogger("io.forelog").log(System.Logger.Level.WARNING, message);
-    }
-
-    private static String nearest(String name, Set<String> known) {
-        String typed =
-                name.substring(0, Math.min(name.length(), LONGEST_COMPARED)).toLowerCase(Locale.ROOT);
-        return Collections.min(new TreeSet<>(known), Comparator.comparingInt(other -> edits(typed, other)));
-    }
-
-    /** How many characters must be added, dropped or changed. */
-    private static int edits(String from, String to) {
-        int[] row = IntStream.rangeClosed(0, to.length()).toArray();
-        for (int i = 0; i < from.length(); i++) {
-            int diagonal = row[0]++;
-            for (int j = 0; j < to.length(); j++) {
-                int changed = diagonal + (from.charAt(i) == to.charAt(j) ? 0 : 1);
-                diagonal = row[j + 1];
-                row[j + 1] = Math.min(changed, 1 + Math.min(row[j], diagonal));
-            }
-        }
-        return row[to.length()];
     }
 }

@@ -18,6 +18,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class LifeCycleTest {
@@ -114,7 +115,9 @@ class LifeCycleTest {
         URL classes = Forelog.class.getProtectionDomain().getCodeSource().getLocation();
         try (Forelog log = Forelog.open(location);
                 URLClassLoader other = new URLClassLoader(new URL[] {classes}, ClassLoader.getPlatformClassLoader())) {
-            Path link = Files.createSymbolicLink(directory.resolve("link"), location);
+            Path link = OS.WINDOWS.isCurrentOs()
+                    ? location.resolve(".") // There a link needs a privilege.
+                    : Files.createSymbolicLink(directory.resolve("link"), location);
             assertThatThrownBy(() -> Forelog.open(location)).isInstanceOf(LogLockedException.class);
             assertThatThrownBy(() -> Forelog.open(link)).isInstanceOf(LogLockedException.class);
             assertThatThrownBy(() -> Forelog.delete(location)).isInstanceOf(LogLockedException.class);

@@ -89,6 +89,17 @@ final class Machine implements AutoCloseable {
         return device;
     }
 
+    /** Sectors larger than a page need Linux 6.15, so even where rigs are required the test is skipped on an older one. */
+    String loopDeviceIfPossible(Path image, int sectorBytes) throws InterruptedException {
+        String device = loopDevice(image);
+        try {
+            shell("losetup", "--sector-size", sectorBytes, device);
+        } catch (IOException e) {
+            Assumptions.abort("This kernel has no sectors of " + sectorBytes + " bytes: " + e.getMessage());
+        }
+        return device;
+    }
+
     /** The words before a command that make its thread's nth sync fail. */
     static List<String> failingSync(int nth) throws InterruptedException {
         List<String> strace = words(

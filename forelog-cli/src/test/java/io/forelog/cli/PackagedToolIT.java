@@ -14,6 +14,8 @@ import java.util.zip.CheckedInputStream;
 import java.util.zip.CheckedOutputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** Runs the built jar as a process, for all that needs real pipes, signals or a small heap. */
 class PackagedToolIT extends OnMachine {
@@ -64,6 +66,7 @@ class PackagedToolIT extends OnMachine {
     }
 
     @Test
+    @EnabledOnOs(value = OS.LINUX, disabledReason = "It needs GNU env.")
     void ctrlCClosesTheLogCleanly() throws Exception {
         // A process that a script starts in the background inherits that SIGINT is ignored.
         Process append = machine.forelogUnder(List.of("env", "--default-signal=INT"), "append", "log", "--ack");

@@ -20,6 +20,7 @@ import java.util.Random;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Rings on real loop devices, which the tests attach themselves. */
@@ -117,5 +118,14 @@ class RealRingIT extends OnMachine {
             assertThat(machine.forelog("trim", ring, "--before", 0).waitFor()).isEqualTo(4);
         }
         assertThat(machine.forelog("trim", ring, "--before", 0).waitFor()).isZero();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"8192, '', blocks of 8192, with direct", "16384, ?block=4096, blocks of 4096, without direct"})
+    void deviceWithLargeSectorsWorks(int sector, String query, String blocks, String way) throws Exception {
+        String ring = "ring:" + machine.loopDeviceIfPossible(machine.image("ring.img", 4 << 20), sector) + query;
+        assertThat(Tool.pipe("a\n", "append", ring).err()).contains("appended 1 record");
+        assertThat(run("read", ring).out()).isEqualTo("a\n");
+        assertThat(run("info", ring).out()).contains(blocks, way);
     }
 }

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 public final class BackgroundFailures {
     public static final String RETENTION = "retention";
     public static final String COMPACTION = "compaction";
+    public static final String JOINING = "joining";
     public static final String FREEING = "freeing";
 
     private static final int LONGEST_MESSAGE = 300;

@@ -153,6 +153,16 @@ public abstract class ForwardingStorage implements Storage {
     }
 
     @Override
+    public List<String> namesBelow() throws IOException {
+        return storage.namesBelow();
+    }
+
+    @Override
+    public void beginClosing() {
+        storage.beginClosing();
+    }
+
+    @Override
     public void close() throws IOException {
         storage.close();
     }

@@ -10,6 +10,7 @@ import io.forelog.read.ReadAccess;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.List;
 import java.util.SortedMap;
@@ -70,14 +71,15 @@ public final class Cursors {
         requireReachable(position, manifest);
         SavedCursor cursor = new SavedCursor(position.logId(), withinEnd(position.sequence()), position.truncations());
         Versioned before;
-        Versioned written;
-        do {
+        for (Attempts attempts = new Attempts("save the cursor " + name); ; attempts.lost()) {
             before = storage.load(value, null);
             if (before == null) {
                 requireRoom(storage, value.length() + cursor.encode().length);
             }
-            written = storage.swap(value, before, cursor.encode());
-        } while (written == null);
+            if (storage.swap(value, before, cursor.encode()) != null) {
+                break;
+            }
+        }
         Manifest after;
         SavedCursor earlier;
         try {
@@ -210,14 +212,16 @@ public final class Cursors {
         boolean existed = true;
         try {
             // Emptied first: others may see a removal before it is durable, and a crash must bring no cursor back.
-            Versioned before;
-            do {
-                before = storage.load(value, null);
+            for (Attempts attempts = new Attempts("delete the cursor " + name); ; attempts.lost()) {
+                Versioned before = storage.load(value, null);
                 if (before == null) {
                     return false;
                 }
-            } while (storage.swap(value, before, new byte[0]) == null);
-            existed = before.bytes().length > 0;
+                if (storage.swap(value, before, new byte[0]) != null) {
+                    existed = before.bytes().length > 0;
+                    break;
+                }
+            }
         } catch (IOException e) {
             Fault.requireDamage(e);
         }

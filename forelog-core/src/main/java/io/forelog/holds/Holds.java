@@ -1,13 +1,13 @@
 package io.forelog.holds;
 
 import io.forelog.connection.Notes;
-import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
 import io.forelog.manifest.OwnerState;
 import io.forelog.read.ReadAccess;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -25,7 +25,6 @@ import org.jspecify.annotations.Nullable;
  * either comes before that, and its maker sees what is left; or it finds the announcement, and reads the values again.
  */
 public final class Holds {
-    private static final int MOST_ATTEMPTS = 1000;
 
     private final Storage storage;
     private final Cursors cursors;
@@ -42,23 +41,41 @@ public final class Holds {
      * @return false if something does, or the change has left the manifest alone
      */
     public boolean updateUnlessHeld(OwnerState state, long sequence, OwnerState.Change change) throws IOException {
-        for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        return update(
+                state,
+                () -> lowestHeld(state.known().manifest()) < sequence,
+                manifest -> inManifest(manifest).stream().allMatch(hold -> hold.sequence() >= sequence)
+                        ? change.apply(manifest)
+                        : null);
+    }
+
+    /** For a change that removes segments and no record. Only a copy, which reads by segments, holds that up. */
+    public boolean updateUnlessCopied(OwnerState state, OwnerState.Change change) throws IOException {
+        return update(state, () -> isBeingCopied(state.known().manifest()), change);
+    }
+
+    public boolean isBeingCopied(Manifest manifest) throws IOException {
+        return !CopyHold.among(new Notes(storage, manifest.logId()), storage.names(), true)
+                .isEmpty();
+    }
+
+    private interface Obstacle {
+        boolean exists() throws IOException;
+    }
+
+    private static boolean update(OwnerState state, Obstacle obstacle, OwnerState.Change change) throws IOException {
+        for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
             long seen = state.holdChanges(); // First, so that a hold which the reading misses is announced after this.
-            if (lowestHeld(state.known().manifest()) < sequence) {
+            if (obstacle.exists()) {
                 return false;
             }
-            if (state.update(manifest -> state.holdChanges() == seen
-                            && inManifest(manifest).stream().allMatch(hold -> hold.sequence() >= sequence)
-                    ? change.apply(manifest)
-                    : null)) {
+            if (state.update(manifest -> state.holdChanges() == seen ? change.apply(manifest) : null)) {
                 return true;
             }
             if (state.holdChanges() == seen) {
                 return false;
             }
         }
-        throw Fault.refusal(
-                Fault.Kind.OTHER, "new cursors or another process's commits come faster than the holds can be read");
     }
 
     /** The lowest sequence that is held, or {@code Long.MAX_VALUE}. */

@@ -9,6 +9,7 @@ import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
 import io.forelog.storage.SegmentId;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -83,7 +84,7 @@ public final class OwnerState implements SnapshotSource {
     public boolean update(Change change) throws IOException {
         swapping.lock();
         try {
-            while (true) {
+            for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
                 if (released) {
                     throw life.closed();
                 }

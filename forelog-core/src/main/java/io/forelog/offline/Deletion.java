@@ -10,6 +10,7 @@ import io.forelog.manifest.ManifestStore;
 import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Attempts;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -30,7 +31,7 @@ public final class Deletion {
         Exclusion exclusion = Exclusion.of(storage);
         storage.lock();
         ManifestStore store = new ManifestStore(storage);
-        while (true) {
+        for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
             Manifest found = loadUnlessDamaged(store);
             boolean existed = found == null || found.owner().status() != Ownership.Status.DELETED;
             if (found != null) {

@@ -26,6 +26,7 @@ import io.forelog.read.SegmentScan;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Attempts;
 import io.forelog.watch.Events;
 import io.forelog.write.ActiveSegment;
 import io.forelog.write.LogWriter;
@@ -155,7 +156,7 @@ public final class Opening {
 
     private Manifest raiseEpoch() throws IOException {
         boolean checked = false;
-        while (true) {
+        for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
             Manifest found = store.loadChecked();
             RecoveryDecision.Claim claim = RecoveryDecision.claim(found, settings, exclusion);
             created = claim != RecoveryDecision.Claim.RECOVER;

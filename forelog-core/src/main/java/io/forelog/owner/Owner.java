@@ -3,6 +3,7 @@ package io.forelog.owner;
 import io.forelog.cleanup.CleanupTools;
 import io.forelog.cleanup.CleanupWhenFull;
 import io.forelog.cleanup.Compaction;
+import io.forelog.cleanup.Joining;
 import io.forelog.cleanup.Retention;
 import io.forelog.connection.BackgroundFailures;
 import io.forelog.connection.Connection;
@@ -29,6 +30,7 @@ public final class Owner {
     private final LogEditor editor;
     private final Retention retention;
     private final Compaction compaction;
+    private final Joining joining;
     private final BackgroundFailures failures;
     private final Opening.Findings findings;
     private final ReentrantLock closing = new ReentrantLock();
@@ -55,9 +57,16 @@ public final class Owner {
         this.retention = new Retention(tools, settings.retention());
         this.compaction = new Compaction(tools, settings.compaction());
         PeriodicJob trimming = new PeriodicJob(BackgroundFailures.RETENTION, connection, failures, retention::apply);
-        writer.makeRoomWith(
-                new CleanupWhenFull(tools, retention, compaction),
-                settings.retention().any() ? trimming::runSoon : () -> {});
+        this.joining = new Joining(tools, settings.retention());
+        PeriodicJob joins = new PeriodicJob(BackgroundFailures.JOINING, connection, failures, joining::run);
+        writer.makeRoomWith(new CleanupWhenFull(tools, retention, compaction), () -> {
+            if (settings.retention().any()) {
+                trimming.runSoon();
+            }
+            if (joining.mayBeDue()) {
+                joins.runSoon();
+            }
+        });
         if (settings.retention().any()) {
             trimming.start();
         }
@@ -115,6 +124,8 @@ public final class Owner {
 
     private void shutDown() throws IOException {
         LifeCycle life = connection.life();
+        connection.storage().beginClosing();
+        joinOnce();
         life.advance(LifeCycle.State.CLOSING);
         try {
             editor.awaitQuiet();
@@ -129,6 +140,17 @@ public final class Owner {
             reclaimer.close();
             failures.close();
             connection.releaseStorage();
+        }
+    }
+
+    /** An owner that lives for a moment each time, as a command does, would never get to join in the background. */
+    private void joinOnce() {
+        try {
+            if (joining.mayBeDue() && writer.hasRolled() && connection.life().state() == LifeCycle.State.OPEN) {
+                joining.step();
+            }
+        } catch (IOException | RuntimeException e) {
+            failures.ended(BackgroundFailures.JOINING, e);
         }
     }
 

@@ -4,6 +4,7 @@ import io.forelog.fault.Fault;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.Snapshot;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 
 /**
@@ -17,7 +18,7 @@ public final class TimeSearch {
     private TimeSearch() {}
 
     public static Found firstAtOrAfter(ReadAccess access, long timestamp) throws IOException {
-        while (true) {
+        for (Attempts attempts = new Attempts("search the log"); ; attempts.lost()) {
             try {
                 return search(access, access.state().fresh(Freshness.RECORDS), timestamp);
             } catch (Fault e) {

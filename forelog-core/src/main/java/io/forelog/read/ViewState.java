@@ -10,6 +10,7 @@ import io.forelog.manifest.ManifestStore;
 import io.forelog.manifest.Snapshot;
 import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -111,7 +112,7 @@ public final class ViewState implements SnapshotSource {
     public void changeCommits(CommitChange change) throws IOException {
         lock.lock();
         try {
-            while (true) {
+            for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
                 Commits next = change.apply(loadManifestAndTail().current());
                 // Only the commits: what the manifest says of segments is the owner's word.
                 if (next == null || store.swap(snapshot.manifest().with(next))) {

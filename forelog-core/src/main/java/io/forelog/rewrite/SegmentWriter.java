@@ -64,6 +64,9 @@ public final class SegmentWriter implements Closeable {
                 next = records.sequence() + 1;
             }
             Damage damage = frames.skipDamage();
+            if (damage == null && run.end() == entry.end()) {
+                damage = frames.shortfall(frames.sequence()); // In the copy, the missing records would pass for a gap.
+            }
             if (damage != null) {
                 throw Fault.damaged(damage.from(Math.max(next, damage.sequence())));
             }

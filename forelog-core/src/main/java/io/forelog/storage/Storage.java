@@ -255,6 +255,22 @@ public interface Storage extends Closeable {
         return false;
     }
 
+    /**
+     * Lists the places directly below this one, at each of which there may be a log of its own.
+     *
+     * @return their names, in any order
+     * @throws IOException as {@link java.nio.file.NoSuchFileException} if there is nothing at all at this place
+     */
+    default List<String> namesBelow() throws IOException {
+        throw new IOException("this kind of storage has no places below a location");
+    }
+
+    /**
+     * Says that the log is being closed. Calls go on, but from now on each must end, also one that is running and was to be
+     * tried for ever. It does no I/O.
+     */
+    default void beginClosing() {}
+
     /** Releases the lock and all else that this process holds. */
     @Override
     void close() throws IOException;

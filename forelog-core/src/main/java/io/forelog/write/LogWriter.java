@@ -51,6 +51,7 @@ public final class LogWriter {
     private long lastFlushWithRecords;
     private long lastFlushWithWrites;
     private boolean paused;
+    private volatile boolean rolled;
 
     public LogWriter(
             Connection connection,
@@ -269,6 +270,7 @@ public final class LogWriter {
         next.previous = full;
         buffer.switchTo(next);
         buffer.reserve(0);
+        rolled = true;
         afterRoll.run();
         return true;
     }
@@ -304,6 +306,11 @@ public final class LogWriter {
         } finally {
             lock.unlock();
         }
+    }
+
+    /** Whether this owner has started a segment. */
+    public boolean hasRolled() {
+        return rolled;
     }
 
     public WriteMeter.Reading reading() {

@@ -26,6 +26,9 @@ final class OpenFile implements Closeable {
     private final boolean readable;
     private final boolean writable;
 
+    /** The content when it was opened, if it shows no other. */
+    private final @Nullable ByteBuffer frozen;
+
     // Guarded by the disk.
     private final List<FileLock> locks = new ArrayList<>();
 
@@ -36,6 +39,12 @@ final class OpenFile implements Closeable {
         this.node = node;
         this.readable = readable;
         this.writable = writable;
+        if (!writable && node instanceof FileNode file && disk.quirks.contains(SimulatedDisk.Quirk.CLOSE_TO_OPEN)) {
+            frozen = ByteBuffer.allocate((int) file.size());
+            file.read(0, frozen, frozen.capacity());
+        } else {
+            frozen = null;
+        }
         disk.handles.add(this);
     }
 
@@ -45,12 +54,17 @@ final class OpenFile implements Closeable {
         }
         disk.before(Operation.READ, path, into.remaining());
         synchronized (disk) {
-            long rest = file().size() - position;
+            requireUnlocked(position, into.remaining());
+            long rest = size() - position;
             if (rest <= 0) {
                 return into.hasRemaining() ? -1 : 0;
             }
             int length = shortened((int) Math.min(rest, into.remaining()));
-            file().read(position, into, length);
+            if (frozen == null) {
+                file().read(position, into, length);
+            } else {
+                into.put(frozen.slice((int) position, length));
+            }
             return length;
         }
     }
@@ -59,6 +73,7 @@ final class OpenFile implements Closeable {
         requireWritable();
         IOException failure = intercepted(Operation.WRITE, from.remaining());
         synchronized (disk) {
+            requireUnlocked(position, from.remaining());
             int length = failure == null ? shortened(from.remaining()) : disk.random.nextInt(from.remaining() + 1);
             long growth = position + length - file().size();
             if (growth > 0 && growth > disk.freeBytes()) {
@@ -100,7 +115,19 @@ final class OpenFile implements Closeable {
 
     long size() throws IOException {
         synchronized (disk) {
-            return file().size();
+            long size = file().size();
+            return frozen == null ? size : frozen.capacity();
+        }
+    }
+
+    private void requireUnlocked(long position, int length) throws IOException {
+        if (disk.quirks.contains(SimulatedDisk.Quirk.MANDATORY_LOCKS)
+                && disk.handles.stream()
+                        .filter(other -> !other.equals(this) && other.node.equals(node))
+                        .flatMap(other -> other.locks.stream())
+                        .anyMatch(held -> held.overlaps(position, length))) {
+            throw new IOException(
+                    "The process cannot access the file because another process has locked a portion of the file");
         }
     }
 

@@ -53,6 +53,19 @@ public final class SimulatedDisk {
         LIST
     }
 
+    /** Ways in which other systems differ from a local file system on Linux. */
+    public enum Quirk {
+        /**
+         * As on a client of NFS: a file that is opened for reading shows the bytes that it had then, and a name that an open
+         * has missed stays missing until its directory is opened.
+         */
+        CLOSE_TO_OPEN,
+        /** As on Windows: bytes that one handle has locked can be neither read nor written through another. */
+        MANDATORY_LOCKS,
+        /** As in a chroot: {@code Files.getFileStore} fails. */
+        NO_MOUNT_TABLE
+    }
+
     /** Sees each call before it takes effect. */
     @FunctionalInterface
     public interface Interceptor {
@@ -74,6 +87,7 @@ public final class SimulatedDisk {
     final Set<OpenFile> handles = new LinkedHashSet<>();
     long capacity = Long.MAX_VALUE;
     boolean shortens;
+    Set<Quirk> quirks = Set.of();
 
     private final long seed;
     private final Random crashes;
@@ -165,6 +179,15 @@ public final class SimulatedDisk {
      */
     public synchronized void shortenTransfers(boolean on) {
         shortens = on;
+    }
+
+    /**
+     * Sets the quirks for all later calls. A test can switch them around the calls that stand for another machine.
+     *
+     * @param present all that are to apply
+     */
+    public synchronized void setQuirks(Quirk... present) {
+        quirks = Set.copyOf(List.of(present));
     }
 
     /**

@@ -63,7 +63,7 @@ final class SimulatedFileSystem extends FileSystem {
 
     @Override
     public Iterable<FileStore> getFileStores() {
-        return List.of(provider.getFileStore(getPath("/")));
+        return List.of(provider.store());
     }
 
     @Override

@@ -64,7 +64,9 @@ public final class SimulatedObjectStore {
         /** A write passes whatever its {@code If-Match}. */
         IGNORES_IF_MATCH,
         /** A write passes whatever its {@code If-None-Match}. */
-        IGNORES_IF_NONE_MATCH
+        IGNORES_IF_NONE_MATCH,
+        /** {@code If-Match} passes only without the quotes around the tag, as on Ceph. */
+        MATCHES_BARE_ETAGS_ONLY
     }
 
     /**

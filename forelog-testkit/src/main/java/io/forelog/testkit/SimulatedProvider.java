@@ -37,6 +37,7 @@ import java.nio.file.attribute.FileAttributeView;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.spi.FileSystemProvider;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -50,6 +51,9 @@ final class SimulatedProvider extends FileSystemProvider {
 
     private final SimulatedDisk disk;
     private final FileStore store;
+
+    /** The names that a client of NFS remembers as missing. Guarded by the disk. */
+    private final Set<Path> missed = new HashSet<>();
 
     SimulatedProvider(SimulatedDisk disk) {
         this.disk = disk;
@@ -107,6 +111,11 @@ final class SimulatedProvider extends FileSystemProvider {
             if (writable && (options.contains(CREATE_NEW) || (options.contains(CREATE) && find(entry) == null))) {
                 create(entry, new FileNode());
             }
+            if (disk.quirks.contains(SimulatedDisk.Quirk.CLOSE_TO_OPEN)
+                    && (find(entry) == null || missed.contains(path))) {
+                missed.add(path);
+                throw new NoSuchFileException(path.toString());
+            }
             Node node = require(entry);
             if (writable && !(node instanceof FileNode)) {
                 throw new FileSystemException(path.toString(), null, "Is a directory");
@@ -123,6 +132,13 @@ final class SimulatedProvider extends FileSystemProvider {
             throw new FileAlreadyExistsException(entry.path.toString());
         }
         parent(entry).change(node, null, name(entry.path));
+        noteOwnName(entry.path);
+    }
+
+    private void noteOwnName(Path path) {
+        if (disk.quirks.contains(SimulatedDisk.Quirk.CLOSE_TO_OPEN)) {
+            missed.remove(path);
+        }
     }
 
     private static boolean syncsWrites(Set<? extends OpenOption> options) {
@@ -164,6 +180,9 @@ final class SimulatedProvider extends FileSystemProvider {
         synchronized (disk) {
             if (!(require(path) instanceof DirectoryNode directory)) {
                 throw new NotDirectoryException(path.toString());
+            }
+            if (disk.quirks.contains(SimulatedDisk.Quirk.CLOSE_TO_OPEN)) {
+                missed.removeIf(name -> path.equals(name.getParent()));
             }
             for (String name : directory.names()) {
                 if (filter.accept(path.resolve(name))) {
@@ -223,6 +242,7 @@ final class SimulatedProvider extends FileSystemProvider {
         disk.before(Operation.RENAME, source.path, 0);
         synchronized (disk) {
             Node node = require(source);
+            noteOwnName(target.path);
             if (find(target) != null && !replaces) {
                 throw new FileAlreadyExistsException(target.path.toString());
             }
@@ -285,7 +305,16 @@ final class SimulatedProvider extends FileSystemProvider {
     }
 
     @Override
-    public FileStore getFileStore(Path path) {
+    public FileStore getFileStore(Path path) throws IOException {
+        synchronized (disk) {
+            if (disk.quirks.contains(SimulatedDisk.Quirk.NO_MOUNT_TABLE)) {
+                throw new IOException("Mount point not found");
+            }
+            return store;
+        }
+    }
+
+    FileStore store() {
         return store;
     }
 

@@ -135,6 +135,16 @@ public abstract class StorageContract {
     }
 
     @Test
+    void callsGoOnOnceClosingHasBegun() throws IOException {
+        try (Storage storage = place().connect()) {
+            storage.lock();
+            storage.beginClosing();
+            assertThat(storage.swap("a", null, new byte[] {1})).isNotNull();
+            assertThat(requireNonNull(storage.load("a", null)).bytes()).containsExactly(1);
+        }
+    }
+
+    @Test
     void racingSwapsLoseNoUpdate() throws Exception {
         try (Storage storage = place().connect()) {
             storage.lock();

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsErrorDetails;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.ResponseBytes;
+import software.amazon.awssdk.services.s3.model.CommonPrefix;
 import software.amazon.awssdk.services.s3.model.DeleteObjectsRequest;
 import software.amazon.awssdk.services.s3.model.DeleteObjectsResponse;
 import software.amazon.awssdk.services.s3.model.GetObjectRequest;
@@ -50,7 +52,6 @@ final class StoredObjects {
     static AwsServiceException error(int status, String code) {
         return S3Exception.builder()
                 .statusCode(status)
-                .numAttempts(1)
                 .writableStackTrace(false)
                 .awsErrorDetails(AwsErrorDetails.builder().errorCode(code).build())
                 .build();
@@ -85,13 +86,17 @@ final class StoredObjects {
         if (old == null && matches && !quirks.contains(SimulatedObjectStore.Quirk.MATCHES_MISSING_OBJECTS)) {
             throw error(404, "NoSuchKey");
         }
-        if (old != null && (creates || (matches && !old.etag.equals(request.ifMatch())))) {
+        if (old != null && (creates || (matches && !asInIfMatch(old.etag).equals(request.ifMatch())))) {
             throw error(412, "PreconditionFailed");
         }
         set(request.key(), bytes);
         return PutObjectResponse.builder()
                 .eTag(requireNonNull(objects.get(request.key())).etag)
                 .build();
+    }
+
+    private String asInIfMatch(String etag) {
+        return quirks.contains(SimulatedObjectStore.Quirk.MATCHES_BARE_ETAGS_ONLY) ? etag.replace("\"", "") : etag;
     }
 
     synchronized ResponseBytes<GetObjectResponse> get(GetObjectRequest request) {
@@ -131,10 +136,18 @@ final class StoredObjects {
         rest = last.isEmpty() ? rest : rest.tailMap(last, false);
         int size = !ragged ? MOST_KEYS : random.nextInt(4) == 0 ? random.nextInt(3) : random.nextInt(MOST_KEYS);
         List<S3Object> page = new ArrayList<>();
+        Set<CommonPrefix> folders = new LinkedHashSet<>();
         Iterator<Map.Entry<String, Stored>> entries = rest.entrySet().iterator();
-        while (page.size() < size && entries.hasNext()) {
+        while (page.size() + folders.size() < size && entries.hasNext()) {
             Map.Entry<String, Stored> entry = entries.next();
             last = entry.getKey();
+            int end = request.delimiter() == null ? -1 : last.indexOf(request.delimiter(), prefix.length());
+            if (end >= 0) {
+                folders.add(CommonPrefix.builder()
+                        .prefix(last.substring(0, end) + request.delimiter())
+                        .build());
+                continue;
+            }
             page.add(S3Object.builder()
                     .key(last)
                     .size((long) entry.getValue().bytes.capacity())
@@ -145,6 +158,7 @@ final class StoredObjects {
         }
         return ListObjectsV2Response.builder()
                 .contents(page)
+                .commonPrefixes(folders)
                 .isTruncated(entries.hasNext())
                 .nextContinuationToken(entries.hasNext() ? random.nextLong() + " " + last : null)
                 .build();

@@ -78,6 +78,7 @@ public final class DirectoryStorage implements Storage {
     @Override
     public void checkPlace() throws IOException {
         directory.requireInPlace();
+        watch.reopen();
         // The directory may have been emptied and filled from a backup, whose next owner has the same epoch as this
         // one.
         ProcessLock lock = ownership;
@@ -157,7 +158,7 @@ public final class DirectoryStorage implements Storage {
     @Override
     public void harden(Segment segment, long from, long to) throws IOException {
         if (ownership == null) {
-            try (OpenSegments.Handle handle = openSegments.borrow(segment.id())) {
+            try (OpenSegments.Handle handle = openSegments.borrow(segment, 0)) {
                 handle.file.sync();
             }
             return;
@@ -178,7 +179,9 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public int read(Segment segment, long position, ByteBuffer into) throws IOException {
-        try (OpenSegments.Handle handle = openSegments.borrow(segment.id())) {
+        // An owner sees its own writes on any file system.
+        long end = ownership == null ? position + into.remaining() : 0;
+        try (OpenSegments.Handle handle = openSegments.borrow(segment, end)) {
             return handle.file.read(position, into);
         }
     }
@@ -232,6 +235,11 @@ public final class DirectoryStorage implements Storage {
     public boolean releaseIdle() {
         boolean files = openSegments.releaseIdle();
         return recycler.releaseIdle() || files;
+    }
+
+    @Override
+    public List<String> namesBelow() throws IOException {
+        return directory.subdirectories();
     }
 
     @Override

@@ -85,7 +85,7 @@ final class LogDirectory implements Closeable {
     DiskFile open(String name, OpenOption... options) throws IOException {
         DiskFile file;
         try {
-            file = DiskFile.open(path.resolve(name), options);
+            file = openAfresh(path.resolve(name), options);
         } catch (IOException e) {
             requireInPlace();
             throw e;
@@ -97,6 +97,17 @@ final class LogDirectory implements Closeable {
             try (file) {
                 throw e;
             }
+        }
+    }
+
+    /** NFS remembers that a name was missing, until the directory is opened. */
+    @SuppressWarnings("StreamResourceLeak") // It is closed at once.
+    private DiskFile openAfresh(Path file, OpenOption... options) throws IOException {
+        try {
+            return DiskFile.open(file, options);
+        } catch (NoSuchFileException e) {
+            Files.newDirectoryStream(path).close();
+            return DiskFile.open(file, options);
         }
     }
 
@@ -189,6 +200,15 @@ final class LogDirectory implements Closeable {
             throw e.getCause();
         }
         requireInPlace();
+        return names;
+    }
+
+    List<String> subdirectories() throws IOException {
+        List<String> names = names();
+        if (names.isEmpty() && !Files.isDirectory(path)) {
+            throw new NoSuchFileException(path.toString());
+        }
+        names.removeIf(name -> !Files.isDirectory(path.resolve(name)));
         return names;
     }
 

@@ -2,6 +2,7 @@ package io.forelog.storage.directory;
 
 import static java.nio.file.StandardOpenOption.READ;
 
+import io.forelog.storage.Segment;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.file.DiskFile;
 import io.forelog.storage.support.BoundedCache;
@@ -11,7 +12,12 @@ import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;
 
-/** Keeps the segment files that were read last open, up to a bound. */
+/**
+ * Keeps the segment files that were read last open, up to a bound.
+ *
+ * <p>NFS promises another machine's writes only to a file that is opened after them. An open one may go on showing the
+ * zeros that were there before. So a file serves only for the bytes that were known to be durable when it was opened.
+ */
 final class OpenSegments implements Closeable {
     private static final int MOST_OPEN = 64;
 
@@ -28,9 +34,11 @@ final class OpenSegments implements Closeable {
     /** A file that stays open until the cache and every borrower have let go. */
     final class Handle implements Closeable {
         final DiskFile file;
+        private final long knownBytes;
         private int users = 1;
 
-        private Handle(DiskFile file) {
+        private Handle(DiskFile file, long knownBytes) {
+            this.knownBytes = knownBytes;
             this.file = file;
         }
 
@@ -49,19 +57,21 @@ final class OpenSegments implements Closeable {
         }
     }
 
-    Handle borrow(SegmentId id) throws IOException {
+    /** Lends a file that shows all that others have written before that position. */
+    Handle borrow(Segment segment, long end) throws IOException {
+        SegmentId id = segment.id();
         synchronized (this) {
             Handle cached = handles.get(id);
-            if (cached != null) {
+            if (cached != null && end <= cached.knownBytes) {
                 cached.users++;
 
                 return cached;
             }
         }
-        Handle opened = new Handle(directory.open(Names.fileOf(id), READ));
+        Handle opened = new Handle(directory.open(Names.fileOf(id), READ), segment.bytes());
         List<Handle> evicted = List.of();
         synchronized (this) {
-            if (!closed && !handles.contains(id)) {
+            if (!closed) {
                 opened.users++;
                 evicted = handles.put(id, opened, 1);
             }

@@ -74,6 +74,16 @@ final class ValueWatch implements Closeable {
         return null;
     }
 
+    /** Has the next glance open the file again, since NFS may show another machine's swap only then. */
+    void reopen() throws IOException {
+        lock.lock();
+        try {
+            drop();
+        } finally {
+            lock.unlock();
+        }
+    }
+
     @Override
     public void close() throws IOException {
         lock.lock();

@@ -15,6 +15,7 @@ import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.AbstractExecutorService;
 import java.util.concurrent.ExecutionException;
@@ -65,10 +66,10 @@ public final class DiskFile implements ByteSource, Closeable {
     /** Syncs the way to a file or directory: whoever made it may have died before doing so. */
     public static void syncParents(Path path) throws IOException {
         Path real = path.toRealPath();
-        FileStore store = Files.getFileStore(real);
+        FileStore store = FileFacts.store(real);
         for (Path parent = real.getParent(); parent != null; parent = parent.getParent()) {
             // A directory that we may not read, or on another file system, did not get its entry from us.
-            if (Files.isReadable(parent) && Files.getFileStore(parent).equals(store)) {
+            if (Files.isReadable(parent) && Objects.equals(FileFacts.store(parent), store)) {
                 syncDirectory(parent);
             }
         }

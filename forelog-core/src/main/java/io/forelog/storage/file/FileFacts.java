@@ -1,6 +1,7 @@
 package io.forelog.storage.file;
 
 import java.io.IOException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -17,6 +18,16 @@ public final class FileFacts {
             Object key = Files.readAttributes(path, BasicFileAttributes.class).fileKey();
             return key == null ? path : key;
         } catch (NoSuchFileException e) {
+            return null;
+        }
+    }
+
+    /** The file system that has the file; or null if it is not in the system's list of them, as in a chroot. */
+    public static @Nullable FileStore store(Path path) {
+        try {
+            return Files.getFileStore(path);
+        } catch (IOException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "no file system is listed for " + path, e);
             return null;
         }
     }

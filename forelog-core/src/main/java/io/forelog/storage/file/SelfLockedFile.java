@@ -22,6 +22,9 @@ import org.jspecify.annotations.Nullable;
  * getting in another process's way.
  */
 public final class SelfLockedFile implements Closeable {
+    /** Far past the end of any device. */
+    private static final long UNUSED_BYTES = 1L << 62;
+
     private static final int LOCK_BYTE = 0;
     private static final int MARKER_BYTE = 1;
     private static final int SWAP_BYTE = 2;
@@ -36,6 +39,9 @@ public final class SelfLockedFile implements Closeable {
     private final DiskFile file;
     private final Object identity;
     private final Set<OpenOption> options;
+
+    /** On Windows no one else can read or write a locked byte. Elsewhere the locks lie where every release looks for them. */
+    private final long base = System.getProperty("os.name", "").startsWith("Windows") ? UNUSED_BYTES : 0;
 
     // Guarded by EVERYONE.
     private boolean holdsLock;
@@ -70,14 +76,14 @@ public final class SelfLockedFile implements Closeable {
     /** Takes the lock until this is closed. Returns false if someone else has it. */
     public boolean tryLock() throws IOException {
         synchronized (EVERYONE) {
-            holdsLock = file.tryLock(LOCK_BYTE, false) && file.tryLock(MARKER_BYTE, true);
+            holdsLock = file.tryLock(base + LOCK_BYTE, false) && file.tryLock(base + MARKER_BYTE, true);
             return holdsLock;
         }
     }
 
     /** Takes a second, short lock, which keeps two owners from changing the file at once if the first was dropped. */
     public Closeable lockForSwap() throws IOException {
-        return SwapLocks.await("the ring's table", () -> file.tryLockFor(SWAP_BYTE, false));
+        return SwapLocks.await("the ring's table", () -> file.tryLockFor(base + SWAP_BYTE, false));
     }
 
     /** Whether the path still leads to this file. */
@@ -94,7 +100,7 @@ public final class SelfLockedFile implements Closeable {
     @Override
     public void close() throws IOException {
         synchronized (EVERYONE) {
-            if (!holdsLock && !file.tryLock(MARKER_BYTE, true)) {
+            if (!holdsLock && !file.tryLock(base + MARKER_BYTE, true)) {
                 UNCLOSED.computeIfAbsent(identity, unused -> new ArrayList<>()).add(this);
                 return;
             }

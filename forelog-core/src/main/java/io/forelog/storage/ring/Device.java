@@ -5,16 +5,18 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.forelog.pool.BufferPool;
 import io.forelog.storage.file.DiskFile;
+import io.forelog.storage.file.FileFacts;
 import io.forelog.storage.file.SelfLockedFile;
 import io.forelog.storage.file.SharedSync;
 import io.forelog.storage.support.ByteSource;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.FileSystemException;
+import java.nio.file.FileStore;
 import java.nio.file.Files;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
@@ -23,6 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** One descriptor of a ring's device or file. It uses direct I/O where it can, and hides the alignment of reads. */
 final class Device implements ByteSource, Closeable {
     private static final @Nullable OpenOption DIRECT = directOption();
+
+    private static final int USUAL_UNIT = 4096;
+    private static final int LARGEST_SECTOR = 64 << 10;
 
     private final SelfLockedFile handle;
     private final DiskFile file;
@@ -45,14 +50,16 @@ final class Device implements ByteSource, Closeable {
     /** Opens it with direct I/O, if that is possible in units that divide {@code blockBytes}. */
     static Device open(RingSettings settings, boolean writable, int blockBytes) throws IOException {
         Set<OpenOption> options = new HashSet<>(writable ? Set.of(READ, WRITE) : Set.of(READ));
-        long unit = unitOf(settings.path());
+        long unit = settings.direct() ? unitOf(settings.path()) : 1;
         if (settings.direct() && DIRECT != null && blockBytes % unit == 0) {
             try {
                 Set<OpenOption> direct = new HashSet<>(options);
                 direct.add(DIRECT);
                 return new Device(SelfLockedFile.open(settings.path(), direct), (int) unit);
-            } catch (FileSystemException | UnsupportedOperationException e) {
-                // The file system has no direct I/O, or the plain open below will fail too and say why.
+            } catch (IOException
+                    | UnsupportedOperationException
+                            e) { // The file system has no direct I/O, or is not listed, or the plain open below will
+                // fail too and say why.
             }
         }
         return new Device(SelfLockedFile.open(settings.path(), options), 1);
@@ -63,13 +70,45 @@ final class Device implements ByteSource, Closeable {
         return new Device(SelfLockedFile.open(settings.path(), Set.of(READ)), 1);
     }
 
-    /** The block size of the file system that has or would have the path. */
+    /** The size of the device's sectors, or else of the blocks of the file system that has or would have the path. */
     static long unitOf(Path path) throws IOException {
         Path existing = path.toAbsolutePath();
         while (!Files.exists(existing) && existing.getParent() != null) {
             existing = existing.getParent();
         }
-        return Math.max(Geometry.LEAST_BLOCK, Files.getFileStore(existing).getBlockSize());
+        FileStore store = FileFacts.store(existing);
+        long unit = store == null ? USUAL_UNIT : Math.max(Geometry.LEAST_BLOCK, store.getBlockSize());
+        return DIRECT != null
+                        && Files.readAttributes(existing, BasicFileAttributes.class)
+                                .isOther()
+                ? leastDirectRead(existing, (int) unit, DIRECT)
+                : unit;
+    }
+
+    /** The JDK does not tell a device's sector size. A direct read of less fails, with no more than "Invalid argument". */
+    private static int leastDirectRead(Path device, int least, OpenOption direct) throws IOException {
+        SelfLockedFile handle;
+        try {
+            handle = SelfLockedFile.open(device, Set.of(READ, direct));
+        } catch (IOException | UnsupportedOperationException e) {
+            return least; // There is no direct I/O, or opening it for use will fail too and say why.
+        }
+        try (handle) {
+            ByteBuffer block = BufferPool.allocateAligned();
+            for (int unit = least; ; unit *= 2) {
+                try {
+                    handle.file().readAligned(0, block.clear().limit(unit), unit);
+                    return unit;
+                } catch (IOException e) {
+                    if (unit >= LARGEST_SECTOR) {
+                        throw new IOException(
+                                "the device cannot be read in sectors of up to 64 KiB (" + e.getMessage()
+                                        + "). To go through the page cache, add ?direct=false",
+                                e);
+                    }
+                }
+            }
+        }
     }
 
     // By name, since a JDK need not have it.

@@ -46,21 +46,29 @@ public final class Names {
                     "the root of several logs is a directory or a location on S3 or HDFS, not '" + root + "'");
         }
         String place = withoutSettings(root);
-        return place.replaceFirst("/$", "") + "/" + name + root.substring(place.length());
+        String part = root.regionMatches(true, 0, "file:", 0, 5) ? name.replace("%", "%25") : name;
+        return place.replaceFirst("/$", "") + "/" + part + root.substring(place.length());
     }
 
     /** A location that means the same in a process with another working directory. */
     public static String absolute(String location) {
-        return location.isBlank()
-                        || location.matches("(?s)[a-zA-Z][a-zA-Z0-9+.-]+:.*")
-                        || Path.of(location).isAbsolute()
+        return location.isBlank() || hasScheme(location) || Path.of(location).isAbsolute()
                 ? location
                 : Path.of(location).toAbsolutePath().toString();
     }
 
+    public static boolean hasScheme(String location) {
+        return location.matches("(?s)[a-zA-Z][a-zA-Z0-9+.-]+:.*");
+    }
+
+    /** Whether a place below a root holds data. As in Hadoop, a name that starts with a dot or an underscore does not. */
+    public static boolean isData(String name) {
+        return !name.startsWith(".") && !name.startsWith("_");
+    }
+
     /** In a directory's name, a question mark is text. */
     public static String withoutSettings(String location) {
-        return location.replaceFirst("(?is)^((?:s3|hdfs):[^?]*)\\?.*", "$1");
+        return location.replaceFirst("(?is)^((?:s3|hdfs|viewfs):[^?]*)\\?.*", "$1");
     }
 
     /** The segments among the files. */

@@ -50,6 +50,15 @@ public final class Settings {
         return value == null ? null : value.toString();
     }
 
+    /** Returns null if it is not given. */
+    public @Nullable String matching(String name, String pattern, String form) {
+        String text = text(name);
+        if (text != null && !text.matches(pattern)) {
+            throw wrong(name, form);
+        }
+        return text;
+    }
+
     /** Returns 0 if it is not given. */
     public long size(String name) {
         String text = text(name);

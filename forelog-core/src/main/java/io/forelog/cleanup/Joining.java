@@ -1,0 +1,124 @@
+package io.forelog.cleanup;
+
+import io.forelog.fault.Damage;
+import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
+import io.forelog.format.SegmentEntry;
+import io.forelog.holds.Holds;
+import io.forelog.manifest.OwnerState;
+import io.forelog.storage.SegmentId;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Joins runs of small sealed segments into one, so that a log that is never trimmed does not reach the limit of segments.
+ * They come from opens, truncations, and on S3 from small flushes. No record is removed.
+ */
+public final class Joining {
+    /** A log with fewer is left alone. */
+    private static final int LEAST_SEGMENTS = 64;
+
+    private static final int LEAST_IN_A_RUN = 32;
+
+    /** For a run that fills a segment, and so can grow no longer. */
+    private static final int LEAST_IN_A_FULL_RUN = 4;
+
+    /** Bounds the time for which one join holds up trims and truncations. */
+    private static final int MOST_IN_A_RUN = 256;
+
+    private final CleanupTools tools;
+    private final OwnerState state;
+    private final Holds holds;
+    private final boolean possible;
+    private final long mostSpanMillis;
+
+    /** Segments that could not be read, and what was wrong. Guarded by the editor's lock. */
+    private final Map<SegmentId, Damage> damaged = new HashMap<>();
+
+    public Joining(CleanupTools tools, Retention.Limits retention) {
+        this.tools = tools;
+        this.state = tools.state();
+        this.holds = new Holds(tools.access());
+        this.possible = tools.access().storage().traits().capacity() == Long.MAX_VALUE;
+        // Under retention by age, a segment's age bounds how long an expired record stays on the storage.
+        this.mostSpanMillis = retention.ageMillis() == Long.MAX_VALUE
+                ? Long.MAX_VALUE
+                : tools.write().segmentAgeMillis();
+    }
+
+    /** A quick test without I/O or a lock. */
+    public boolean mayBeDue() {
+        return possible && state.known().manifest().segments().size() >= LEAST_SEGMENTS;
+    }
+
+    /** Joins all that is due. Damage is thrown at the end, after the other segments have been joined. */
+    public void run() throws IOException {
+        boolean more = true;
+        while (more) {
+            more = step();
+        }
+        tools.editor().alone(() -> {
+            damaged.keySet().retainAll(state.known().manifest().segmentIds());
+            if (!damaged.isEmpty()) {
+                throw Fault.afterChange(
+                        Fault.damaged(damaged.values().iterator().next()), "The other segments are joined");
+            }
+        });
+    }
+
+    /** Joins one run, and returns whether there may be another. Each such step leaves fewer segments to choose from. */
+    public boolean step() throws IOException {
+        boolean[] more = {false};
+        tools.editor().alone(() -> {
+            Manifest manifest = state.known().manifest();
+            List<SegmentEntry> run = mayBeDue()
+                    ? choose(manifest, damaged.keySet(), tools.write().segmentBytes(), mostSpanMillis)
+                    : List.of();
+            if (run.isEmpty() || holds.isBeingCopied(manifest)) {
+                return;
+            }
+            try {
+                more[0] = tools.rewriter()
+                        .replace(run, record -> true, change -> holds.updateUnlessCopied(state, change));
+            } catch (Fault e) {
+                Damage damage = e.damage();
+                if (damage == null) {
+                    throw e;
+                }
+                more[0] = damaged.put(damage.segment(), damage) == null;
+            }
+        });
+        return more[0];
+    }
+
+    /**
+     * The first run that is worth joining, or none. No segment makes up more than half of its run, so each rewrite at
+     * least doubles the segment that a record is in. That bounds how often it is rewritten.
+     */
+    static List<SegmentEntry> choose(Manifest manifest, Set<SegmentId> excluded, long segmentBytes, long spanMillis) {
+        List<SegmentEntry> sealed =
+                manifest.segments().subList(0, manifest.segments().size() - (manifest.lastIsActive() ? 1 : 0));
+        for (int from = 0; from < sealed.size(); from++) {
+            long bytes = 0;
+            long largest = 0;
+            int to = from;
+            for (; to < sealed.size() && to - from < MOST_IN_A_RUN; to++) {
+                SegmentEntry entry = sealed.get(to);
+                double span =
+                        (double) entry.highestTimestamp() - sealed.get(from).highestTimestamp();
+                if (excluded.contains(entry.id()) || bytes + entry.bytes() > segmentBytes || span > spanMillis) {
+                    break;
+                }
+                bytes += entry.bytes();
+                largest = Math.max(largest, entry.bytes());
+            }
+            if (to - from >= (to < sealed.size() ? LEAST_IN_A_FULL_RUN : LEAST_IN_A_RUN) && largest <= bytes / 2) {
+                return sealed.subList(from, to);
+            }
+        }
+        return List.of();
+    }
+}
