@@ -28,12 +28,7 @@
       <artifactId>forelog-s3</artifactId>
       <scope>runtime</scope>
     </dependency>
-    <!-- For credentials from roles and from single sign-on. -->
-    <dependency>
-      <groupId>software.amazon.awssdk</groupId>
-      <artifactId>sts</artifactId>
-      <scope>runtime</scope>
-    </dependency>
+    <!-- For credentials from single sign-on. -->
     <dependency>
       <groupId>software.amazon.awssdk</groupId>
       <artifactId>sso</artifactId>

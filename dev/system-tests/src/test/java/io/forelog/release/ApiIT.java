@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -101,13 +102,12 @@ class ApiIT {
     private static void check(String module, Set<String> built) throws IOException {
         Path file = ROOT.resolve("api").resolve(module + ".txt");
         List<String> recorded = Files.readAllLines(file);
-        List<String> added =
-                built.stream().filter(line -> !recorded.contains(line)).toList();
+        List<String> added = missing(built, recorded);
         Set<String> oldTypes = recorded.stream()
                 .map(line -> line.substring(0, line.indexOf(':')))
                 .collect(Collectors.toSet());
 
-        assertThat(recorded.stream().filter(line -> !built.contains(line)))
+        assertThat(missing(recorded, built))
                 .as("gone or changed, which breaks programs")
                 .isEmpty();
         assertThat(added.stream()
@@ -116,11 +116,22 @@ class ApiIT {
                 .as("new abstract methods, which break implementations")
                 .isEmpty();
         if ("record".equals(System.getProperty("forelog.api"))) {
-            Files.write(file, built);
+            Files.write(
+                    file,
+                    Stream.concat(recorded.stream(), added.stream()).sorted().toList());
         } else {
             assertThat(added)
                     .as("new, and to be kept for good; record it with -Dforelog.api=record")
                     .isEmpty();
         }
+    }
+
+    /** Whether a method is synchronized is its own affair. */
+    private static List<String> missing(Collection<String> lines, Collection<String> among) {
+        Set<String> known =
+                among.stream().map(line -> line.replace(" synchronized ", " ")).collect(Collectors.toSet());
+        return lines.stream()
+                .filter(line -> !known.contains(line.replace(" synchronized ", " ")))
+                .toList();
     }
 }

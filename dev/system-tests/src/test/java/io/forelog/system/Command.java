@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Assumptions;
+import org.junit.jupiter.api.condition.OS;
 
 /** The built command, as a process that knows the credentials of the test servers and no others. */
 final class Command implements AutoCloseable {
@@ -64,6 +66,7 @@ final class Command implements AutoCloseable {
     }
 
     void signal(String name) throws IOException, InterruptedException {
+        Assumptions.assumeFalse(OS.WINDOWS.isCurrentOs(), "Windows has no signals");
         assertThat(new ProcessBuilder("sh", "-c", "kill -" + name + " " + process.pid())
                         .start()
                         .waitFor())

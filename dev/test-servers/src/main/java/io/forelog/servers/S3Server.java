@@ -11,6 +11,7 @@ import java.net.ServerSocket;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,6 +29,9 @@ public final class S3Server implements AutoCloseable {
     public static final String BUCKET = "logs";
     public static final String ACCESS_KEY = "testkey";
     public static final String SECRET_KEY = "testsecret123";
+
+    /** The one key of MinIO's built-in key service. */
+    public static final String KMS_KEY = "test-key";
 
     private final Process process;
     private final URI endpoint;
@@ -105,11 +109,18 @@ public final class S3Server implements AutoCloseable {
                 directory.resolve("data").toString());
         command.environment()
                 .putAll(Map.of(
-                        "MINIO_ROOT_USER", ACCESS_KEY,
-                        "MINIO_ROOT_PASSWORD", SECRET_KEY,
-                        "MINIO_UPDATE", "off",
-                        "MINIO_CALLHOME_ENABLE", "off",
-                        "MINIO_BROWSER", "off"));
+                        "MINIO_ROOT_USER",
+                        ACCESS_KEY,
+                        "MINIO_ROOT_PASSWORD",
+                        SECRET_KEY,
+                        "MINIO_KMS_SECRET_KEY",
+                        KMS_KEY + ":" + Base64.getEncoder().encodeToString(new byte[32]),
+                        "MINIO_UPDATE",
+                        "off",
+                        "MINIO_CALLHOME_ENABLE",
+                        "off",
+                        "MINIO_BROWSER",
+                        "off"));
         return new S3Server(command, port, directory);
     }
 

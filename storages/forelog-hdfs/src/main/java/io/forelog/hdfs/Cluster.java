@@ -1,29 +1,14 @@
 package io.forelog.hdfs;
 
-import static java.util.Objects.requireNonNull;
-
-import io.forelog.storage.StorageException;
 import java.io.Closeable;
 import java.io.File;
 import java.io.FileNotFoundException;
 import java.io.IOException;
-import java.net.ConnectException;
-import java.net.URI;
-import java.net.UnknownHostException;
-import java.nio.file.NoSuchFileException;
-import java.security.PrivilegedExceptionAction;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.RejectedExecutionException;
-import java.util.concurrent.SynchronousQueue;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.ClusterStorageCapacityExceededException;
 import org.apache.hadoop.fs.CreateFlag;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileStatus;
@@ -36,36 +21,58 @@ import org.apache.hadoop.security.SecurityUtil;
 import org.apache.hadoop.security.UserGroupInformation;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One log's client of a cluster. Hadoop's calls run on threads of its own, since an interrupt of the calling thread
- * would break a stream for everyone.
- */
+/** One log's client of a cluster. */
 final class Cluster implements Closeable {
     private static final String CLOSE_DELAY = "dfs.client.block.write.locateFollowingBlock.initial.delay.ms";
     private static final String CLOSE_RETRIES = "dfs.client.block.write.locateFollowingBlock.retries";
-
-    interface Call<T extends @Nullable Object> {
-        T run() throws IOException;
-    }
 
     interface Action {
         void run() throws IOException;
     }
 
-    private final ExecutorService threads = new ThreadPoolExecutor(
-            0, Integer.MAX_VALUE, 2, TimeUnit.SECONDS, new SynchronousQueue<>(), Cluster::daemon);
-    private final UserGroupInformation user = UserGroupInformation.getCurrentUser();
+    /** A transfer may take this much longer for each MiB. */
+    private static final long MILLIS_A_MIB = 1000;
+
+    private final Calls calls = new Calls();
+    private final Duration timeout;
     private final FileSystem files;
+    private final Path directory;
+    private volatile boolean mayReadFromObservers;
     // Guarded by this.
     private @Nullable FileSystem unchecked;
 
-    Cluster(URI address, Configuration configuration) throws IOException {
+    Cluster(Path named, Configuration configuration, Duration timeout) throws IOException {
+        this.timeout = timeout;
+        Mounts.Resolved resolved;
         try {
-            // Not the cached client: others would close it, and a lease must belong to one owner.
-            files = call(() -> FileSystem.newInstance(address, eager(configuration)));
+            resolved = call(() -> Mounts.resolve(named, eager(configuration)));
         } catch (IOException | RuntimeException | Error e) {
-            threads.shutdown();
+            calls.close();
             throw e;
+        }
+        this.files = resolved.files();
+        this.directory = resolved.directory();
+        this.mayReadFromObservers = configuration.get(
+                        "dfs.client.failover.proxy.provider." + files.getUri().getHost())
+                != null;
+    }
+
+    /** The log's directory, as {@link #files} names it. */
+    Path directory() {
+        return directory;
+    }
+
+    /** Has the next reads see all that any client has done. An observer name node shows only what this one has heard of. */
+    void catchUp() throws IOException {
+        try {
+            if (mayReadFromObservers) {
+                files.msync();
+            }
+        } catch (RemoteException e) {
+            if (!e.getClassName().endsWith("RpcNoSuchMethodException")) {
+                throw e;
+            }
+            mayReadFromObservers = false; // The cluster is older than observers.
         }
     }
 
@@ -100,12 +107,6 @@ final class Cluster implements Closeable {
         return own;
     }
 
-    private static Thread daemon(Runnable work) {
-        Thread thread = new Thread(work, "forelog-hdfs");
-        thread.setDaemon(true);
-        return thread;
-    }
-
     /** Only for use within {@link #call} and {@link #run}. */
     FileSystem files() {
         return files;
@@ -135,46 +136,21 @@ final class Cluster implements Closeable {
         });
     }
 
-    <T extends @Nullable Object> T call(Call<T> call) throws IOException {
-        CompletableFuture<T> result = new CompletableFuture<>();
-        try {
-            threads.execute(() -> {
-                try {
-                    result.complete(user.doAs((PrivilegedExceptionAction<T>) call::run));
-                } catch (Exception | Error e) {
-                    result.completeExceptionally(e);
-                }
-            });
-            return result.join();
-        } catch (RejectedExecutionException e) {
-            throw new IOException("the connection to HDFS is closed", e);
-        } catch (CompletionException e) {
-            if (e.getCause() instanceof Error error) {
-                throw error;
-            }
-            throw explain(requireNonNull(e.getCause()));
-        }
+    <T extends @Nullable Object> T call(Calls.Call<T> call) throws IOException {
+        return calls.call(timeout, call);
     }
 
-    /** Hadoop's messages run over many lines, with the server's stack. */
-    private static IOException explain(Throwable error) {
-        if (error instanceof StorageException || error instanceof NoSuchFileException) {
-            return (IOException) error;
-        }
-        Throwable cause = error instanceof RemoteException remote ? remote.unwrapRemoteException() : error;
-        String line = Objects.requireNonNullElse(cause.getMessage(), cause.toString())
-                .lines()
-                .findFirst()
-                .orElse("")
-                .replaceFirst("; For more details see.*", "")
-                .replaceFirst("\\.$", "");
-        if (cause instanceof ClusterStorageCapacityExceededException) {
-            return new StorageException(StorageException.Reason.FULL, line, error);
-        }
-        boolean unreachable = cause instanceof ConnectException
-                || cause instanceof UnknownHostException
-                || cause.getCause() instanceof UnknownHostException;
-        return new IOException(unreachable ? "HDFS cannot be reached: " + line : line, error);
+    /** For a call that moves that many bytes. */
+    <T extends @Nullable Object> T transfer(int bytes, Calls.Call<T> call) throws IOException {
+        return calls.call(timeout.plusMillis((MILLIS_A_MIB * bytes) >> 20), call);
+    }
+
+    /** For a call that waits for a lease, and gives up on that by itself after the timeout. */
+    void awaitingLease(Action action) throws IOException {
+        calls.call(timeout.multipliedBy(2), () -> {
+            action.run();
+            return true;
+        });
     }
 
     /** Creates a file whose stream really syncs. */
@@ -216,6 +192,7 @@ final class Cluster implements Closeable {
 
     /** What is in a directory that may not exist. */
     List<FileStatus> list(Path directory) throws IOException {
+        catchUp();
         try {
             return List.of(files.listStatus(directory));
         } catch (FileNotFoundException e) {
@@ -223,13 +200,17 @@ final class Cluster implements Closeable {
         }
     }
 
+    boolean isClosed() {
+        return calls.isClosed();
+    }
+
     @Override
     public void close() throws IOException {
-        if (!threads.isShutdown()) {
+        if (!calls.isClosed()) {
             try {
                 run(this::closeFiles);
             } finally {
-                threads.shutdown();
+                calls.close();
             }
         }
     }

@@ -3,6 +3,7 @@ package io.forelog.hdfs;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.storage.Versioned;
+import io.forelog.storage.support.Attempts;
 import io.forelog.storage.support.WriteHistory;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -68,7 +69,7 @@ final class Generations {
 
     private Found find(String name, @Nullable Versioned known) throws IOException {
         long failed = -1;
-        while (true) {
+        for (Attempts attempts = new Attempts("read the " + name); ; attempts.lost()) {
             Newest newest = newest(list(name), name);
             if (!newest.exists() || (known != null && WriteHistory.tagOf(known).equals(newest.tag()))) {
                 return new Found(newest, new byte[0]);
@@ -173,7 +174,7 @@ final class Generations {
 
     void remove(String name) throws IOException {
         Newest newest = newest(list(name), name);
-        while (newest.exists()) {
+        for (Attempts attempts = new Attempts("remove the " + name); newest.exists(); attempts.lost()) {
             publish(name, newest.generation + 1, new byte[0]);
             newest = confirm(name);
         }

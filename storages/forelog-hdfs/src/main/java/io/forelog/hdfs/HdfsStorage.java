@@ -10,9 +10,11 @@ import io.forelog.storage.support.Names;
 import io.forelog.storage.support.Settings;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,12 +25,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FSDataOutputStream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.jspecify.annotations.Nullable;
 
 /** A log in a directory of HDFS: one file a segment, and {@code hsync} for each flush. */
 final class HdfsStorage implements Storage {
-    private static final Pattern FORM = Pattern.compile("(?i:hdfs)://([^/?@]*)(/[^?]+)(?:\\?(.*))?");
+    private static final Pattern FORM = Pattern.compile("(?i:hdfs|viewfs)://([^/?@]*)(/[^?]+)(?:\\?(.*))?");
 
     private final Cluster cluster;
     private final Path directory;
@@ -38,14 +41,14 @@ final class HdfsStorage implements Storage {
     private final OpenFiles streams;
     private final Set<SegmentId> fenced = ConcurrentHashMap.newKeySet();
 
-    private HdfsStorage(Path directory, Configuration configuration, Settings settings) throws IOException {
+    private HdfsStorage(Path named, Configuration configuration, Settings settings) throws IOException {
         this.traits = Traits.defaults()
                 .withLocks(false)
                 .withAlignment(Leases.alignment(configuration))
                 .withPollInterval(settings.time("poll", Duration.ofMillis(250)));
         this.timeout = settings.time("timeout", Duration.ofMinutes(2));
-        this.directory = directory;
-        this.cluster = new Cluster(directory.toUri(), configuration);
+        this.cluster = new Cluster(named, configuration, timeout);
+        this.directory = cluster.directory();
         this.values = new Generations(cluster, new Path(directory, "values"));
         this.streams = new OpenFiles(cluster);
     }
@@ -60,7 +63,10 @@ final class HdfsStorage implements Storage {
         Settings settings =
                 new Settings("hdfs", HdfsProvider.SETTINGS, Objects.requireNonNullElse(parts.group(3), ""), properties);
         Configuration given = Settings.object(properties, HdfsProvider.CONFIGURATION, Configuration.class);
-        Path directory = new Path("hdfs", parts.group(1).isEmpty() ? null : parts.group(1), parts.group(2));
+        Path directory = new Path(
+                location.substring(0, location.indexOf(':')).toLowerCase(Locale.ROOT),
+                parts.group(1).isEmpty() ? null : parts.group(1),
+                parts.group(2));
         return new HdfsStorage(directory, given == null ? Cluster.usualConfiguration() : given, settings);
     }
 
@@ -120,12 +126,12 @@ final class HdfsStorage implements Storage {
                 byte[] bytes = new byte[frames.remaining()];
                 frames.get(bytes);
 
-                cluster.run(() -> {
+                cluster.transfer(bytes.length, () -> {
                     if (out.getPos() != position) {
                         throw new IOException("segment " + id + " cannot go on after a write that failed");
                     }
-
                     Cluster.writeDurably(out, bytes);
+                    return true;
                 });
             }
 
@@ -151,7 +157,7 @@ final class HdfsStorage implements Storage {
 
     @Override
     public void fence(Segment segment) throws IOException {
-        cluster.run(() -> {
+        cluster.awaitingLease(() -> {
             Leases.recover(cluster.files(), path(segment.id()), timeout);
             streams.replace(path(segment.id()), null);
         });
@@ -162,14 +168,14 @@ final class HdfsStorage implements Storage {
     @Override
     public void harden(Segment segment, long from, long to) throws IOException {
         if (fenced.contains(segment.id())) {
-            cluster.run(() -> Leases.sync(cluster.files(), path(segment.id()), timeout));
+            cluster.awaitingLease(() -> Leases.sync(cluster.files(), path(segment.id()), timeout));
         }
     }
 
     @Override
     public int read(Segment segment, long position, ByteBuffer into) throws IOException {
         byte[] bytes = new byte[into.remaining()];
-        int count = cluster.call(() -> streams.read(path(segment.id()), position, bytes));
+        int count = cluster.transfer(bytes.length, () -> streams.read(path(segment.id()), position, bytes));
         into.put(bytes, 0, count);
         return count;
     }
@@ -183,12 +189,12 @@ final class HdfsStorage implements Storage {
 
     @Override
     public void delete(Collection<SegmentId> ids) throws IOException {
-        cluster.run(() -> {
-            for (SegmentId id : ids) {
+        for (SegmentId id : ids) {
+            cluster.run(() -> {
                 streams.replace(path(id), null);
                 cluster.files().delete(path(id), false);
-            }
-        });
+            });
+        }
     }
 
     @Override
@@ -201,10 +207,29 @@ final class HdfsStorage implements Storage {
         }
     }
 
+    /** A name that cannot be part of a location is left out. */
+    @Override
+    public List<String> namesBelow() throws IOException {
+        return cluster.call(() -> {
+            List<FileStatus> files = cluster.list(directory);
+            if (files.isEmpty() && !cluster.files().exists(directory)) {
+                throw new NoSuchFileException(directory.toString());
+            }
+            return files.stream()
+                    .filter(FileStatus::isDirectory)
+                    .map(file -> file.getPath().getName())
+                    .filter(name -> !name.contains("?"))
+                    .toList();
+        });
+    }
+
     @Override
     public void close() throws IOException {
+        if (cluster.isClosed()) {
+            return;
+        }
         try (cluster) {
-            streams.close();
+            cluster.run(streams::close);
         }
     }
 

@@ -40,6 +40,7 @@ final class OpenFiles implements Closeable {
         }
         FSDataInputStream fresh = null;
         try {
+            cluster.catchUp();
             fresh = cluster.files().open(path);
             return fill(fresh, position, into);
         } catch (IOException e) {

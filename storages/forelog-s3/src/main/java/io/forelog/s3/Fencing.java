@@ -17,6 +17,11 @@ final class Fencing {
 
     private static final int MOST_STALLS = 10;
 
+    /** A segment has at most 10,000 slots, and each round in which the owner is quicker uses one. */
+    private static final int MOST_ROUNDS = 20_000;
+
+    private static final long LONGEST_LEAD = 1 << 20;
+
     private Fencing() {}
 
     static void fence(Bucket bucket, SegmentId id) throws IOException {
@@ -24,7 +29,7 @@ final class Fencing {
         int stalls = 0;
         boolean fencedAhead = false;
         Listing before = null;
-        while (true) {
+        for (int round = 0; round < MOST_ROUNDS; round++) {
             Listing listing = Listing.of(bucket, id);
             // A slot was found taken, so a new listing differs, unless that object has been deleted again since.
             stalls = listing.equals(before) ? stalls + 1 : 0;
@@ -41,10 +46,11 @@ final class Fencing {
             }
             // The owner is running, and may stay a step ahead of us for ever. It cannot pass a fence far in front.
             if (!fencedAhead) {
-                lead *= 2;
+                lead = Math.min(LONGEST_LEAD, 2 * lead);
                 fencedAhead = fenceAll(bucket, id, List.of(after + lead));
             }
         }
+        throw new IOException("segment " + id + " goes on changing, and could not be fenced");
     }
 
     /**

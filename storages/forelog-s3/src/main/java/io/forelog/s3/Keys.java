@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * The names of a log's objects, below its prefix. All others are ignored.
  *
  * <pre>
- * conditions.probe                       empty; see S3Storage.lock
+ * conditions.probe                       empty; see Conditions
  * values/NAME                            the manifest, or a cursor
  * segments/EPOCH-COUNTER/SLOT            one flush; or if it is empty, a fence
  * segments/EPOCH-COUNTER/merged          all of a sealed segment

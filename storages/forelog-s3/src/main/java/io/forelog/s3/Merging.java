@@ -87,7 +87,7 @@ final class Merging {
                     current = nextPiece();
                 }
             } catch (IOException e) {
-                throw new Bucket.BodyFailure(e);
+                throw new Requests.BodyFailure(e);
             }
             int count = (int) Math.min(left, Math.min(length, current.remaining()));
             current.get(into, offset, count);

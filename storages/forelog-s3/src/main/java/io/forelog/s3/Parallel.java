@@ -31,7 +31,7 @@ final class Parallel implements AutoCloseable {
                 new ThreadPoolExecutor.DiscardPolicy());
     }
 
-    private static Thread daemon(Runnable work) {
+    static Thread daemon(Runnable work) {
         Thread thread = new Thread(work, "forelog-s3");
         thread.setDaemon(true);
         return thread;

@@ -8,6 +8,8 @@ import java.net.UnknownHostException;
 import java.security.cert.CertificateException;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.awscore.exception.AwsServiceException;
 import software.amazon.awssdk.core.exception.AbortedException;
@@ -25,7 +27,12 @@ final class S3Errors {
             "ServiceUnavailable",
             "OperationAborted",
             "BadDigest",
-            "IncompleteBody");
+            "IncompleteBody",
+            // The next attempt asks for credentials again, and the SDK has set its clock by the reply.
+            "ExpiredToken",
+            "TokenRefreshRequired",
+            "RequestTimeTooSkewed",
+            "RequestExpired");
     private static final Set<String> CREDENTIAL_CODES = Set.of(
             "InvalidAccessKeyId",
             "SignatureDoesNotMatch",
@@ -33,7 +40,15 @@ final class S3Errors {
             "InvalidToken",
             "AuthorizationHeaderMalformed");
 
+    /** The SDK's chain lists what each of its providers has said. */
+    private static final Pattern WEB_IDENTITY = Pattern.compile(
+            "WebIdentityTokenFileCredentialsProvider\\(\\): (?!Either the environment)(.*?)(, \\w+Provider\\(|]?$)");
+
     private S3Errors() {}
+
+    static boolean lacksCredentials(RuntimeException error) {
+        return String.valueOf(error.getMessage()).startsWith("Unable to load credentials");
+    }
 
     /** Whether the same request may well succeed later. */
     static boolean isPassing(RuntimeException error) {
@@ -75,12 +90,19 @@ final class S3Errors {
             return new IOException(meaning(bucket, code, reply.statusCode()) + detail);
         }
         String message = String.valueOf(error.getMessage());
-        if (message.startsWith("Unable to load credentials")) {
+        Matcher webIdentity = WEB_IDENTITY.matcher(message.replace('\n', ' '));
+        if (lacksCredentials(error) && webIdentity.find()) {
+            return new IOException("the web identity gave no AWS credentials: " + webIdentity.group(1));
+        }
+        if (lacksCredentials(error)) {
             return new IOException(
                     "no AWS credentials were found. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE");
         }
         if (message.startsWith("Unable to load region")) {
             return new IOException("no AWS region was found. Set AWS_REGION");
+        }
+        if (error instanceof ApiCallTimeoutException) {
+            return new IOException("the S3 endpoint has not answered in time", error);
         }
         IOException network = cause(error, IOException.class);
         String line = (network == null ? message : String.valueOf(network.getMessage()))
@@ -94,13 +116,20 @@ final class S3Errors {
     private static String meaning(String bucket, String code, int status) {
         if (code.equals("NoSuchBucket")) {
             return "there is no bucket " + bucket;
+        } else if (code.equals("RequestTimeTooSkewed")) {
+            return "this machine's clock is too far from the store's";
+        } else if (code.startsWith("KMS")) {
+            return "the store cannot use the KMS key";
+        } else if (code.equals("InvalidStorageClass")) {
+            return "the store does not have that storage class";
         } else if (CREDENTIAL_CODES.contains(code)) {
             return "the store rejects the credentials, or the region that they were used for";
         }
         return switch (status) {
             case 301, 307 -> "the bucket " + bucket + " is in another region. Set AWS_REGION";
             case 401, 403 -> "access to the bucket " + bucket + " is denied. Check the credentials and their policy";
-            case 501 -> "the store does not implement a request that a log needs, such as a conditional write";
+            case 501 ->
+                "the store does not implement a request that a log needs, such as a conditional write or server-side encryption";
             default -> "the store turned a request down";
         };
     }

@@ -30,7 +30,7 @@ public final class S3Provider implements StorageProvider {
     public Storage open(String location, Map<String, Object> properties) throws IOException {
         S3Settings settings = S3Settings.parse(location, properties);
         S3Client given = Settings.object(properties, CLIENT, S3Client.class);
-        S3Client client = given == null ? Clients.build(settings) : given;
+        Clients.Built client = given == null ? Clients.build(settings) : new Clients.Built(given, false);
         return new S3Storage(new Bucket(client, given == null, settings), settings);
     }
 }

@@ -7,6 +7,7 @@ import io.forelog.storage.support.Settings;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
@@ -19,19 +20,38 @@ import org.jspecify.annotations.Nullable;
  * What a location such as {@code s3://bucket/prefix?flush-interval=250ms} asks for.
  *
  * @param prefix empty, or with a slash at its end
+ * @param timeout null if requests are tried for ever
+ * @param encryption the algorithm of server-side encryption, as S3 names it
  */
 record S3Settings(
         String bucket,
         String prefix,
         @Nullable URI endpoint,
         @Nullable String region,
-        Duration timeout,
+        @Nullable Duration timeout,
+        Duration closeTimeout,
+        @Nullable String encryption,
+        @Nullable String kmsKey,
+        @Nullable String storageClass,
         int parallelism,
         Traits traits) {
     static final int MOST_IN_FLIGHT = 16;
 
     static final Set<String> NAMES = Set.of(
-            "endpoint", "region", "timeout", "parallelism", "flush-interval", "in-flight", "segment-flushes", "poll");
+            "endpoint",
+            "region",
+            "timeout",
+            "close-timeout",
+            "sse",
+            "kms-key",
+            "storage-class",
+            "parallelism",
+            "flush-interval",
+            "in-flight",
+            "segment-flushes",
+            "poll");
+    private static final Duration USUAL_TIMEOUT = Duration.ofSeconds(30);
+    private static final long LONGEST_SILENCE_MILLIS = 10_000;
     private static final Pattern FORM = Pattern.compile("(?i:s3)://([A-Za-z0-9._-]{3,255})(?:/([^?]*))?(?:\\?(.*))?");
     /** A key may have 1,024 bytes, and ours add less than this. */
     private static final int MOST_PREFIX_BYTES = 768;
@@ -55,9 +75,40 @@ record S3Settings(
                 prefix(Objects.requireNonNullElse(parts.group(2), "")),
                 endpoint(given.text("endpoint")),
                 given.text("region"),
-                given.time("timeout", Duration.ofSeconds(30)),
+                "forever".equalsIgnoreCase(given.text("timeout")) ? null : given.time("timeout", USUAL_TIMEOUT),
+                given.time("close-timeout", USUAL_TIMEOUT),
+                encryption(given),
+                given.matching("kms-key", "[A-Za-z0-9:/_-]{1,2048}", "a key's id, alias or ARN"),
+                storageClass(given),
                 given.count("parallelism", 32, 256),
                 traits);
+    }
+
+    String name() {
+        return "s3://" + bucket + "/" + prefix.replaceFirst("/$", "");
+    }
+
+    /** For how long a request may make no progress: short enough for it to be tried again within the timeout. */
+    Duration silence() {
+        long millis = (timeout == null ? closeTimeout : timeout).toMillis() / 2;
+        return Duration.ofMillis(Math.max(1000, Math.min(LONGEST_SILENCE_MILLIS, millis)));
+    }
+
+    private static @Nullable String encryption(Settings given) {
+        String kind = given.matching("sse", "(?i)s3|aes256|kms|aws:kms", "s3 or kms");
+        boolean byS3 = kind != null && kind.matches("(?i)s3|aes256");
+        if (byS3 && given.text("kms-key") != null) {
+            throw new IllegalArgumentException("the s3 setting kms-key needs sse=kms");
+        }
+        return byS3 ? "AES256" : kind != null || given.text("kms-key") != null ? "aws:kms" : null;
+    }
+
+    private static @Nullable String storageClass(Settings given) {
+        String name = given.matching(
+                "storage-class",
+                "(?i)(?!(glacier|deep.archive)$)[a-z0-9_-]{1,64}",
+                "a class whose objects can be read at once, such as STANDARD_IA");
+        return name == null ? null : name.toUpperCase(Locale.ROOT).replace('-', '_');
     }
 
     /** The text is taken as it is. What stores and proxies would change on the way is refused. */

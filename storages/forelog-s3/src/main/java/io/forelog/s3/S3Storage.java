@@ -10,6 +10,7 @@ import io.forelog.storage.Versioned;
 import io.forelog.storage.support.Names;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.NoSuchFileException;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -33,6 +34,7 @@ final class S3Storage implements Storage {
     private final Bucket bucket;
     private final Traits traits;
     private final Parallel parallel;
+    private final Conditions conditions;
     private final ValueObjects values;
     private final PieceCache cache;
     private final Layouts layouts;
@@ -47,7 +49,8 @@ final class S3Storage implements Storage {
         this.bucket = bucket;
         this.traits = settings.traits();
         this.parallel = new Parallel(settings.parallelism());
-        this.values = new ValueObjects(bucket);
+        this.conditions = new Conditions(bucket);
+        this.values = new ValueObjects(bucket, conditions);
         this.cache = new PieceCache(bucket);
         this.layouts = new Layouts(parallel, cache);
         this.reads = new SegmentReads(bucket, parallel, cache, layouts);
@@ -66,26 +69,13 @@ final class S3Storage implements Storage {
 
     @Override
     public Map<String, Long> requests() {
-        return bucket.requests();
+        return bucket.requests().counts();
     }
 
     /** There is no lock. Safety rests on the store's conditions, so this sees that it keeps them. */
     @Override
     public void lock() throws IOException {
-        // No one deletes the probe, as some stores let If-Match pass on a missing key.
-        boolean made = bucket.put(Keys.PROBE, null, EMPTY).etag() != null;
-        if (made && bucket.put(Keys.PROBE, null, EMPTY).etag() != null) {
-            throw ignores("If-None-Match");
-        }
-        if (bucket.put(Keys.PROBE, ValueObjects.NO_ETAG, EMPTY).etag() != null) {
-            throw ignores("If-Match");
-        }
-    }
-
-    private static IOException ignores(String condition) {
-        return new IOException(
-                "the store ignores " + condition + " on a PUT, so two owners could overwrite each other's"
-                        + " records. Use one that has conditional writes");
+        conditions.probe();
     }
 
     @Override
@@ -188,7 +178,7 @@ final class S3Storage implements Storage {
     public List<SegmentId> list() throws IOException {
         Set<SegmentId> merged = new HashSet<>();
         Map<SegmentId, LongSummaryStatistics> pieces = new HashMap<>();
-        bucket.list(Keys.SEGMENTS, (key, size) -> {
+        bucket.list(Keys.SEGMENTS, null, (key, size) -> {
             SegmentId id = Keys.segmentOf(key);
             if (id != null && key.endsWith(Keys.MERGED)) {
                 merged.add(id);
@@ -251,6 +241,24 @@ final class S3Storage implements Storage {
             batches.add(keys.subList(from, Math.min(keys.size(), from + Bucket.MOST_KEYS_A_DELETE)));
         }
         parallel.forEach(batches, bucket::delete);
+    }
+
+    /** A name that cannot be part of a location is left out. */
+    @Override
+    public List<String> namesBelow() throws IOException {
+        Set<String> children = bucket.children();
+        if (children.isEmpty()) {
+            throw new NoSuchFileException("the prefix");
+        }
+        return children.stream()
+                .filter(name -> name.matches("(?!\\.\\.?/)[^?/\\p{Cc}]+/"))
+                .map(name -> name.substring(0, name.length() - 1))
+                .toList();
+    }
+
+    @Override
+    public void beginClosing() {
+        bucket.requests().beginClosing();
     }
 
     @Override

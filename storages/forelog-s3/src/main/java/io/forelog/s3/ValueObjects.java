@@ -8,13 +8,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The manifest and the cursors: one object each, replaced by {@code If-Match}. */
 final class ValueObjects {
-    /** For a write of ours that has been replaced already. No object has this tag. */
-    static final String NO_ETAG = "\"00000000000000000000000000000000\"";
-
     private final Bucket bucket;
+    private final Conditions conditions;
 
-    ValueObjects(Bucket bucket) {
+    ValueObjects(Bucket bucket, Conditions conditions) {
         this.bucket = bucket;
+        this.conditions = conditions;
     }
 
     @Nullable
@@ -30,16 +29,37 @@ final class ValueObjects {
     @Nullable
     Versioned swap(String name, @Nullable Versioned expected, byte[] next) throws IOException {
         WriteHistory own = WriteHistory.of(expected).next();
-        Bucket.Put put = bucket.put(
-                Keys.VALUES + name, expected == null ? null : WriteHistory.tagOf(expected), own.encode(next));
-        if (put.etag() != null) {
-            return own.versioned(next, put.etag());
+        String tag = expected == null ? null : WriteHistory.tagOf(expected);
+        boolean repeated = false;
+        for (boolean probed = false; ; probed = true) {
+            Bucket.Put put =
+                    bucket.put(Keys.VALUES + name, tag == null ? null : conditions.ifMatch(tag), own.encode(next));
+            if (put.etag() != null) {
+                return own.versioned(next, put.etag());
+            }
+            repeated |= put.repeated();
+            Versioned found = tag != null || repeated ? load(name, null) : null;
+            if (found == null) {
+                return null;
+            }
+            if (!WriteHistory.tagOf(found).equals(tag)) {
+                return repeated ? ownAmong(found, own, next) : null;
+            }
+            // The value is the expected one, and yet the store has refused.
+            if (probed) {
+                throw new IOException(
+                        "the store refuses to replace the " + name + ", though it has the tag that was given");
+            }
+            conditions.findForm();
         }
-        Versioned found = put.repeated() ? load(name, null) : null;
-        if (found == null || !own.tookEffect(WriteHistory.of(found))) {
+    }
+
+    /** The result of a write that an earlier attempt has made, or null if none has. */
+    private static @Nullable Versioned ownAmong(Versioned found, WriteHistory own, byte[] content) throws IOException {
+        if (!own.tookEffect(WriteHistory.of(found))) {
             return null;
         }
-        return WriteHistory.of(found).equals(own) ? found : own.versioned(next, NO_ETAG);
+        return WriteHistory.of(found).equals(own) ? found : own.versioned(content, Conditions.NO_ETAG);
     }
 
     List<byte[]> badCopies(String name) throws IOException {

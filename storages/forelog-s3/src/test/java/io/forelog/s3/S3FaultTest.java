@@ -235,6 +235,48 @@ class S3FaultTest {
     }
 
     @Test
+    void storeThatTakesTagsOnlyWithoutQuotesIsFoundOutByOwnersAndViews() throws IOException {
+        store = new SimulatedObjectStore(1, Quirk.MATCHES_BARE_ETAGS_ONLY);
+        for (int life = 1; life <= 2; life++) {
+            try (Forelog log = Forelog.open(LOG, plain());
+                    LogView view = Forelog.openView(LOG, plain())) {
+                append(log, 1);
+                view.commitBefore(life);
+            }
+        }
+        assertHolds(0, 2);
+    }
+
+    @Test
+    void quietLogThatIsNeverTrimmedKeepsFewSegments() throws IOException {
+        for (int life = 0; life < 150; life++) {
+            try (Forelog log = Forelog.open(LOG, plain())) {
+                append(log, 1);
+            }
+        }
+        assertThat(segmentObjects(false)).hasSizeLessThanOrEqualTo(64);
+        assertHolds(0, 150);
+    }
+
+    @Test
+    void placesBelowARootAreListedOnceEach() throws IOException {
+        store = new SimulatedObjectStore(1, Quirk.RAGGED_LISTINGS);
+        List.of(
+                        "root/a b/values/manifest",
+                        "root/a b/conditions.probe",
+                        "root/file",
+                        "root/c/",
+                        "root/?/x",
+                        "root//x",
+                        "rooted/d/x")
+                .forEach(key -> store.set(key, new byte[1]));
+        assertThat(Forelog.listBelow("s3://bucket/root?poll=1s", plain()))
+                .containsExactly(
+                        Map.entry("a b", "s3://bucket/root/a b?poll=1s"), Map.entry("c", "s3://bucket/root/c?poll=1s"));
+        assertThatThrownBy(() -> Forelog.listBelow("s3://bucket/none", plain())).isInstanceOf(NoSuchLogException.class);
+    }
+
+    @Test
     void thousandsOfObjectsInRaggedPagesAreRecoveredMergedAndDeleted() throws IOException {
         store = new SimulatedObjectStore(1, Quirk.RAGGED_LISTINGS, Quirk.PARTIAL_DELETES);
         crashAfter(2500);
@@ -514,7 +556,10 @@ class S3FaultTest {
                 "s3://bucket//hush",
                 "s3://bucket/hush\n",
                 "s3://bucket/hush?in-flight=17",
-                "s3://bucket/hush?poll=0s"
+                "s3://bucket/hush?poll=0s",
+                "s3://bucket/hush?storage-class=glacier",
+                "s3://bucket/hush?sse=c",
+                "s3://bucket/hush?sse=s3&kms-key=k"
             })
     void malformedLocationIsRefusedWithoutBeingRepeated(String location) {
         assertThatThrownBy(() -> Forelog.open(location, plain()))
