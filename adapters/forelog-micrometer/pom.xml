@@ -27,5 +27,10 @@
       <artifactId>micrometer-core</artifactId>
       <version>1.18.0</version>
     </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-testkit</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

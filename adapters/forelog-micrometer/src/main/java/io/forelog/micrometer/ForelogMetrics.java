@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.CursorStats;
 import io.forelog.Forelog;
-import io.forelog.LogException;
 import io.forelog.LogState;
 import io.forelog.LogStats;
 import io.forelog.LogView;
@@ -24,20 +23,18 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The meters of one owner or view, all named {@code forelog.*} and tagged with {@code log}. It starts no thread.
- *
- * <p>Size and cursor lag come from {@link LogView#stats()}, which reads the storage. One result serves all meters for a
- * second, and while there is none they are NaN. A cursor gets its meter when another meter first comes across it.
+ * The meters of one owner or view, all named {@code forelog.*} and tagged with {@code log}. *
+ * <p>No meter does I/O. Size and cursor lag come from {@link LogView#stats()}, which a scrape starts on another thread, at
+ * most once a second, and waits for up to 250 ms. After that it shows the result before, whose age is a meter too. After a
+ * failure they are NaN. A cursor gets its meter when a result first shows it.
  */
 public final class ForelogMetrics implements MeterBinder, AutoCloseable {
-    private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
 
     private final LogView log;
     private final Tags tags;
@@ -45,8 +42,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
     // Guarded by this.
     private final Map<MeterRegistry, Set<Meter>> meters = new HashMap<>();
     private final Map<MeterRegistry, MultiGauge> lags = new HashMap<>();
-    private @Nullable LogStats stats;
-    private @Nullable Long takenAt;
+    private @Nullable RecentStats recent;
 
     /**
      * Prepares the meters.
@@ -60,7 +56,20 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
     }
 
     @Override
-    public synchronized void bindTo(MeterRegistry registry) {
+    public void bindTo(MeterRegistry registry) {
+        RecentStats stats = recent(registry);
+        register(registry, stats);
+        stats.get().ifPresent(now -> registerWhatIsIn(now, stats)); // Without the lock, which the other thread takes.
+    }
+
+    private synchronized RecentStats recent(MeterRegistry registry) {
+        if (recent == null) {
+            recent = new RecentStats(log, registry.config().clock(), now -> registerWhatIsIn(now, recent(registry)));
+        }
+        return recent;
+    }
+
+    private synchronized void register(MeterRegistry registry, RecentStats stats) {
         Set<Meter> own = meters.computeIfAbsent(registry, any -> new HashSet<>());
         lags.computeIfAbsent(
                 registry,
@@ -71,24 +80,15 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                     .tag("state", state.name().toLowerCase(Locale.ROOT))
                     .register(registry));
         }
-        own.add(gauge(registry, "forelog.size", LogStats::bytes)
+        own.add(gauge(stats, "forelog.size", LogStats::bytes)
                 .baseUnit(BaseUnits.BYTES)
                 .register(registry));
-        own.add(gauge(registry, "forelog.segments", now -> now.segments().size())
+        own.add(gauge(stats, "forelog.segments", now -> now.segments().size()).register(registry));
+        own.add(gauge(stats, "forelog.sequence.first", LogStats::firstSequence).register(registry));
+        own.add(gauge(stats, "forelog.sequence.next", LogStats::nextSequence).register(registry));
+        own.add(TimeGauge.builder("forelog.stats.age", stats::ageNanos, TimeUnit.NANOSECONDS)
+                .tags(tags)
                 .register(registry));
-        own.add(gauge(registry, "forelog.sequence.first", LogStats::firstSequence)
-                .register(registry));
-        own.add(gauge(registry, "forelog.sequence.next", LogStats::nextSequence).register(registry));
-        takenAt = null;
-        for (String kind : stats(registry).map(now -> now.requests().keySet()).orElse(Set.of())) {
-            own.add(FunctionCounter.builder(
-                            "forelog.requests",
-                            log,
-                            any -> figure(registry, now -> now.requests().getOrDefault(kind, 0L)))
-                    .tags(tags)
-                    .tag("kind", kind)
-                    .register(registry));
-        }
         if (log instanceof Forelog owner) {
             own.addAll(bindWrites(owner, registry));
         }
@@ -121,7 +121,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .baseUnit(BaseUnits.BYTES)
                         .tags(tags)
                         .register(registry)));
-        for (String job : List.of("retention", "compaction", "freeing")) {
+        for (String job : List.of("retention", "compaction", "joining", "freeing")) {
             own.add(Gauge.builder(
                             "forelog.background.failing",
                             () -> owner.backgroundFailures().containsKey(job) ? 1 : 0)
@@ -145,35 +145,35 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         return own;
     }
 
-    private Gauge.Builder<?> gauge(MeterRegistry registry, String name, ToLongFunction<LogStats> figure) {
-        return Gauge.builder(name, () -> figure(registry, figure)).tags(tags);
+    private Gauge.Builder<?> gauge(RecentStats stats, String name, ToLongFunction<LogStats> figure) {
+        return Gauge.builder(name, () -> figure(stats, figure)).tags(tags);
     }
 
-    private double figure(MeterRegistry registry, ToLongFunction<LogStats> figure) {
-        return stats(registry).map(now -> (double) figure.applyAsLong(now)).orElse(Double.NaN);
+    private static double figure(RecentStats stats, ToLongFunction<LogStats> figure) {
+        return stats.get().map(now -> (double) figure.applyAsLong(now)).orElse(Double.NaN);
     }
 
-    private synchronized Optional<LogStats> stats(MeterRegistry registry) {
-        if (takenAt == null || registry.config().clock().monotonicTime() - takenAt >= FRESH_NANOS) {
-            takenAt = registry.config().clock().monotonicTime(); // Registering a lag may read it at once.
-            try {
-                stats = log.stats();
-                List<CursorStats> cursors = stats.cursors();
-                lags.forEach((each, gauge) -> gauge.register(cursors.stream()
-                        .<MultiGauge.Row<?>>map(cursor -> lagOf(each, cursor.name()))
+    /** The kinds of request and the cursors are known only from a result. */
+    private synchronized void registerWhatIsIn(LogStats now, RecentStats stats) {
+        meters.forEach((registry, own) -> now.requests()
+                .keySet()
+                .forEach(kind -> own.add(FunctionCounter.builder(
+                                "forelog.requests",
+                                log,
+                                any -> figure(stats, later -> later.requests().getOrDefault(kind, 0L)))
+                        .tags(tags)
+                        .tag("kind", kind)
+                        .register(registry))));
+        lags.values()
+                .forEach(gauge -> gauge.register(now.cursors().stream()
+                        .<MultiGauge.Row<?>>map(cursor -> lagOf(stats, cursor.name()))
                         .toList()));
-            } catch (LogException | IllegalStateException e) {
-                stats = null;
-            }
-            takenAt = registry.config().clock().monotonicTime(); // Or slow storage would be asked for each meter.
-        }
-        return Optional.ofNullable(stats);
     }
 
-    private MultiGauge.Row<?> lagOf(MeterRegistry registry, String name) {
+    private static MultiGauge.Row<?> lagOf(RecentStats stats, String name) {
         return MultiGauge.Row.of(
                 Tags.of("cursor", name),
-                () -> stats(registry).stream()
+                () -> stats.get().stream()
                         .flatMap(now -> now.cursors().stream())
                         .filter(cursor -> cursor.name().equals(name))
                         .mapToDouble(CursorStats::lag)

@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.forelog.Forelog;
 import io.forelog.LogBatch;
 import io.forelog.Options;
+import io.forelog.testkit.SimulatedDisk;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.MockClock;
 import io.micrometer.core.instrument.simple.SimpleConfig;
@@ -12,7 +14,10 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 class ForelogMetricsTest {
@@ -51,6 +56,39 @@ class ForelogMetricsTest {
         assertThat(gauge("forelog.size")).isNaN();
         metrics.close();
         assertThat(registry.getMeters()).isEmpty();
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void scrapeDoesNotWaitForAStorageThatHangsAndShowsTheAgeOfItsFigures() throws Exception {
+        SimulatedDisk disk = new SimulatedDisk(1);
+        Semaphore storage = new Semaphore(0);
+        try (Forelog log = Forelog.open(disk.path("/log"));
+                ForelogMetrics metrics = new ForelogMetrics(log, "orders")) {
+            log.append(new byte[1]);
+            metrics.bindTo(registry);
+            awaitGauge(1, "forelog.sequence.next");
+            log.append(new byte[1]);
+            disk.intercept((operation, path, bytes) -> {
+                if (operation == SimulatedDisk.Operation.LIST) {
+                    storage.acquireUninterruptibly();
+                }
+            });
+            clock.addSeconds(30);
+            registry.getMeters().forEach(Meter::measure);
+            assertThat(gauge("forelog.sequence.next")).isOne();
+            assertThat(registry.get("forelog.stats.age").timeGauge().value(TimeUnit.SECONDS))
+                    .isEqualTo(30);
+            storage.release(1000);
+            awaitGauge(2, "forelog.sequence.next");
+        }
+    }
+
+    /** On a busy machine, a result may miss the scrape that has asked for it. */
+    private void awaitGauge(double value, String name) throws InterruptedException {
+        while (Double.compare(gauge(name), value) != 0) {
+            Thread.sleep(10);
+        }
     }
 
     @Test
