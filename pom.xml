@@ -26,8 +26,8 @@
     <module>storages/forelog-hdfs</module>
     <module>forelog-cli</module>
     <module>dev/test-servers</module>
-    <module>adapters/forelog-spark</module>
     <module>adapters/forelog-flink</module>
+    <module>adapters/forelog-spark</module>
     <module>adapters/forelog-micrometer</module>
     <module>examples</module>
     <module>dev/system-tests</module>
@@ -46,6 +46,7 @@
     <javadoc.strict>false</javadoc.strict>
     <javadoc.classPath>true</javadoc.classPath>
     <module.name>io.forelog</module.name>
+    <flink.version>2.3.0</flink.version>
     <hadoop.version>3.5.0</hadoop.version>
     <errorprone.common>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated.*</errorprone.common>
   </properties>
@@ -329,6 +330,7 @@
       <id>bench</id>
       <modules>
         <module>dev/forelog-bench</module>
+        <module>dev/connector-bench</module>
       </modules>
     </profile>
     <!-- The formatter check and Error Prone on all code, NullAway on the main sources. Warnings are errors. -->

@@ -11,11 +11,10 @@
   </parent>
 
   <artifactId>forelog-flink</artifactId>
-  <description>An exactly-once sink for Flink</description>
+  <description>A source and an exactly-once sink for Flink</description>
 
   <properties>
     <module.name>io.forelog.flink</module.name>
-    <flink.version>2.3.0</flink.version>
     <argLine>-XX:TieredStopAtLevel=1</argLine>
   </properties>
 
@@ -27,6 +26,12 @@
     <dependency>
       <groupId>org.apache.flink</groupId>
       <artifactId>flink-core</artifactId>
+      <version>${flink.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
       <version>${flink.version}</version>
       <scope>provided</scope>
     </dependency>

@@ -11,7 +11,7 @@
   </parent>
 
   <artifactId>forelog-spark</artifactId>
-  <description>Forelog as Spark Streaming's write-ahead log, and as a source for Spark SQL</description>
+  <description>Forelog as Spark Streaming's write-ahead log, and as a source and a sink for Spark SQL</description>
 
   <properties>
     <module.name>io.forelog.spark</module.name>
@@ -40,6 +40,31 @@
     <dependency>
       <groupId>io.forelog</groupId>
       <artifactId>forelog-test-servers</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <!-- For the tests in which each reads what the other has written. Last, so that Spark's libraries win. -->
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-flink</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-clients</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-base</artifactId>
+      <version>${flink.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-datagen</artifactId>
+      <version>${flink.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -4,9 +4,11 @@ import io.forelog.Forelog;
 import io.forelog.Options;
 import io.forelog.storage.support.Names;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.OptionalLong;
+import org.apache.flink.util.IOUtils;
 
 /** Brings a subtask's logs to where its states say, and picks one to write. A rescale hands it none, one or several. */
 final class Restore {
@@ -31,25 +33,28 @@ final class Restore {
         if (own.isEmpty()) {
             // After a restore, the plain name may be in another subtask's state. A second try must find the same log.
             String name = "subtask-" + subtask + (checkpoint.isPresent() ? "-after-" + checkpoint.getAsLong() : "");
-            return open(name, true, List.of(), log -> start(log, checkpoint.isPresent()));
+            return open(name, true, log -> start(log, checkpoint.isPresent()));
         }
         List<LogEnd> resting = own.subList(1, own.size());
-        for (LogEnd state : resting) {
-            open(state.name, false, List.of(), log -> rollBack(log, state))
-                    .log()
-                    .close();
+        List<Forelog> owners = new ArrayList<>();
+        try {
+            for (LogEnd state : resting) {
+                owners.add(open(state.name, false, log -> rollBack(log, state)).log());
+            }
+            LogEnd first = own.get(0);
+            return open(first.name, false, log -> rollBack(log, first)).with(resting, owners);
+        } catch (IOException | RuntimeException e) {
+            IOUtils.closeAllQuietly(owners);
+            throw e;
         }
-        LogEnd first = own.get(0);
-        return open(first.name, false, resting, log -> rollBack(log, first));
     }
 
-    private SubtaskLogs open(String name, boolean create, List<LogEnd> resting, Preparation preparation)
-            throws IOException {
+    private SubtaskLogs open(String name, boolean create, Preparation preparation) throws IOException {
         Forelog log = Forelog.open(
                 Names.below(root, name), options.withCreateIfMissing(create).withTakeOver(true));
         try {
             preparation.of(log);
-            return new SubtaskLogs(root, name, log, log.stats().truncations(), resting);
+            return new SubtaskLogs(root, name, log, log.stats().truncations(), List.of(), List.of());
         } catch (IOException | RuntimeException e) {
             try (log) {
                 throw e;

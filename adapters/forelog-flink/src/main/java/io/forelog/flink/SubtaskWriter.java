@@ -68,6 +68,6 @@ final class SubtaskWriter<T> implements StatefulSinkWriter<T, LogEnd>, Committin
 
     @Override
     public void close() throws IOException {
-        logs.log().close();
+        logs.close();
     }
 }

@@ -1,2 +1,2 @@
-/** An exactly-once sink for Flink. Start at {@link io.forelog.flink.ForelogSink}. */
+/** Forelog inside Flink: the exactly-once {@link io.forelog.flink.ForelogSink}, and {@link io.forelog.flink.ForelogSource}. */
 package io.forelog.flink;

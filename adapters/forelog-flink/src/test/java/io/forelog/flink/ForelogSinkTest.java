@@ -1,5 +1,6 @@
 package io.forelog.flink;
 
+import static io.forelog.flink.Clusters.environment;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -11,6 +12,7 @@ import io.forelog.Options;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -37,7 +39,6 @@ import org.apache.flink.api.connector.sink2.SupportsCommitter;
 import org.apache.flink.api.connector.sink2.SupportsWriterState;
 import org.apache.flink.api.connector.sink2.WriterInitContext;
 import org.apache.flink.api.connector.source.util.ratelimit.RateLimiterStrategy;
-import org.apache.flink.configuration.Configuration;
 import org.apache.flink.connector.datagen.source.DataGeneratorSource;
 import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -68,25 +69,6 @@ class ForelogSinkTest {
         root = directory.resolve("orders");
         SEEN.set(0);
         FAILURES.clear();
-    }
-
-    /** Each job gets a MiniCluster of its own. */
-    private static StreamExecutionEnvironment environment(int parallelism, Map<String, String> settings) {
-        Configuration configuration = Configuration.fromMap(Map.of(
-                "restart-strategy.type", "fixed-delay",
-                "restart-strategy.fixed-delay.attempts", "3",
-                "restart-strategy.fixed-delay.delay", "10ms",
-                "execution.checkpointing.interval", "100ms"));
-        Stream.of(
-                        "rest.address",
-                        "rest.bind-address",
-                        "jobmanager.rpc.address",
-                        "jobmanager.bind-host",
-                        "taskmanager.host",
-                        "taskmanager.bind-host")
-                .forEach(name -> configuration.setString(name, "127.0.0.1"));
-        settings.forEach(configuration::setString);
-        return StreamExecutionEnvironment.createLocalEnvironment(parallelism, configuration);
     }
 
     private List<Path> logs() throws IOException {
@@ -315,6 +297,27 @@ class ForelogSinkTest {
         try (LogView view = Forelog.openView(root.resolve("subtask-0"))) {
             assertThat(view.nextSequence()).isOne();
         }
+    }
+
+    @Test
+    void restingLogGetsItsRetention() throws Exception {
+        List<LogEnd> states = new ArrayList<>();
+        for (int subtask = 0; subtask < 2; subtask++) {
+            try (SubtaskLogs logs =
+                    new Restore(root + "/", Options.defaults()).run(subtask, OptionalLong.empty(), List.of())) {
+                logs.log().write(new byte[1]);
+                states.add(logs.sync());
+            }
+        }
+        Options ageing = Options.defaults().withRetentionAge(Duration.ofSeconds(1));
+        try (SubtaskLogs scaledDown = new Restore(root + "/", ageing).run(0, OptionalLong.of(1), states);
+                LogView resting = Forelog.openView(scaledDown.resting().get(0).location())) {
+            while (resting.firstSequence() == 0) {
+                Thread.sleep(10);
+            }
+            assertThat(resting.firstSequence()).isOne();
+        }
+        Forelog.open(root.resolve("subtask-1")).close();
     }
 
     @Test

@@ -8,7 +8,7 @@ import org.apache.spark.sql.sources.DataSourceRegister;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** {@code format("forelog")}, for batch and streaming reads. Spark finds it by that name. */
+/** {@code format("forelog")}, for batch and streaming reads and writes. Spark finds it by that name. */
 public final class ForelogSource implements TableProvider, DataSourceRegister {
     /** Called by Spark. */
     public ForelogSource() {}
@@ -20,11 +20,12 @@ public final class ForelogSource implements TableProvider, DataSourceRegister {
 
     @Override
     public StructType inferSchema(CaseInsensitiveStringMap options) {
-        return LogTable.SCHEMA;
+        GivenOptions given = new GivenOptions(options);
+        return given.flag("root", false) || !LogTable.isLog(given.location()) ? LogTable.OF_ROOT : LogTable.OF_LOG;
     }
 
     @Override
     public Table getTable(StructType schema, Transform[] partitioning, Map<String, String> properties) {
-        return new LogTable(properties);
+        return new LogTable(properties, schema.equals(LogTable.OF_ROOT));
     }
 }

@@ -75,12 +75,14 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
                     ROOT + " is not set. Set it to a location for this application's logs that"
                             + " the driver and all executors can reach, such as s3://bucket/app or hdfs://host:8020/app");
         }
-        if (!Names.absolute(root).equals(root)
-                && !conf.get("spark.master", "local").matches("local(\\[.*)?")) {
+        if (!Names.absolute(root).equals(root) && !Warnings.isLocal(conf)) {
             throw new IllegalArgumentException(
                     ROOT + " must be absolute, since each executor has a working directory of its own");
         }
         boolean driver = DRIVER.equals(name);
+        if (driver) {
+            Warnings.ofPlainPath(conf, root);
+        }
         this.graceMillis = rolling(conf, "receiver").toMillis();
         this.options = Views.options(conf, root)
                 .withBatchLimit(1 << 30)

@@ -1,16 +1,14 @@
 package io.forelog.spark;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.util.UUID;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.spark.sql.connector.read.streaming.Offset;
 
-/** How far a streaming query has come. Spark keeps its JSON in the checkpoint, so the form must not change. */
+/** How far a streaming query has come in one log. Spark keeps its JSON in the checkpoint, so the form must not change. */
 final class LogOffset extends Offset {
-    private static final Pattern JSON = Pattern.compile(
-            "\\{\"log\":\"([0-9a-f-]{36})\",\"origin\":([0-9]+),\"sequence\":([0-9]+),\"truncations\":([0-9]+)}");
-
     final UUID log;
+
     /** Where the query began. With it a first batch that is run again starts where it did before. */
     final long origin;
 
@@ -24,16 +22,21 @@ final class LogOffset extends Offset {
         this.truncations = truncations;
     }
 
-    static LogOffset parse(String json) {
-        Matcher fields = JSON.matcher(json.replaceAll("\\s", ""));
-        if (!fields.matches()) {
+    static LogOffset of(JsonNode json) {
+        if (!Stream.of("origin", "sequence", "truncations")
+                .allMatch(field -> json.path(field).isIntegralNumber())) {
             throw new IllegalArgumentException("the checkpoint has an offset that is not Forelog's: " + json);
         }
         return new LogOffset(
-                UUID.fromString(fields.group(1)),
-                Long.parseLong(fields.group(2)),
-                Long.parseLong(fields.group(3)),
-                Long.parseLong(fields.group(4)));
+                UUID.fromString(json.path("log").asText()),
+                json.path("origin").asLong(),
+                json.path("sequence").asLong(),
+                json.path("truncations").asLong());
+    }
+
+    /** Where the query stood before it had read anything of this log. */
+    LogOffset atOrigin() {
+        return new LogOffset(log, origin, origin, truncations);
     }
 
     @Override

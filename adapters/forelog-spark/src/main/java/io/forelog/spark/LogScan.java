@@ -1,11 +1,8 @@
 package io.forelog.spark;
 
-import io.forelog.Forelog;
-import io.forelog.LogStats;
-import io.forelog.LogView;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.InputPartition;
@@ -14,7 +11,7 @@ import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
 import org.apache.spark.sql.types.StructType;
 
-/** A read of some columns within some bounds. As a batch, it takes the log as it is when the query is planned. */
+/** A read of some columns within some bounds. As a batch, it takes each log as it is when the query is planned. */
 record LogScan(ReadOptions options, StructType columns, Bounds bounds) implements Scan, Batch {
     @Override
     public StructType readSchema() {
@@ -41,21 +38,26 @@ record LogScan(ReadOptions options, StructType columns, Bounds bounds) implement
         if (options.start() == ReadOptions.LATEST) {
             throw new IllegalArgumentException("a batch read cannot start at the latest sequence");
         }
-        try (LogView view = Forelog.openView(options.location(), options.forLog())) {
-            LogStats stats = view.stats();
-            long from = options.start() < 0
-                    ? stats.firstSequence()
-                    : options.skipTrimmed(options.start(), stats.firstSequence());
-            from = Math.max(from, bounds.lowestSequence());
-            // Timestamps may go backwards, so the latest one ends no range. The readers drop what is past it.
-            if (bounds.earliest() != Long.MIN_VALUE) {
-                from = Math.max(from, view.sequenceAt(Instant.ofEpochMilli(bounds.earliest())));
+        return Io.call(() -> {
+            try (SourceLogs logs = new SourceLogs(options)) {
+                List<Range.Wanted> parts = new ArrayList<>();
+                for (SourceLogs.Now log : logs.look().values()) {
+                    parts.add(partOf(log));
+                }
+                return Range.split(parts, options.minPartitions());
             }
-            long to = Math.min(options.end(view, stats) - 1, bounds.highestSequence()) + 1;
-            return Range.split(view.id(), stats, from, to, options.minPartitions());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e.getMessage(), e);
+        });
+    }
+
+    private Range.Wanted partOf(SourceLogs.Now log) throws IOException {
+        long first = log.stats().firstSequence();
+        long from = options.start() < 0 ? first : options.skipTrimmed(log.name(), options.start(), first);
+        from = Math.max(from, bounds.lowestSequence());
+        // Timestamps may go backwards, so the latest one ends no range. The readers drop what is past it.
+        if (bounds.earliest() != Long.MIN_VALUE) {
+            from = Math.max(from, log.view().sequenceAt(Instant.ofEpochMilli(bounds.earliest())));
         }
+        return new Range.Wanted(log, from, Math.min(log.end() - 1, bounds.highestSequence()) + 1);
     }
 
     @Override

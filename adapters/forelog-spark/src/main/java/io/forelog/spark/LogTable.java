@@ -1,37 +1,57 @@
 package io.forelog.spark;
 
+import io.forelog.Forelog;
+import io.forelog.NoSuchLogException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.TreeMap;
+import org.apache.spark.SparkEnv;
 import org.apache.spark.sql.connector.catalog.SupportsRead;
+import org.apache.spark.sql.connector.catalog.SupportsWrite;
 import org.apache.spark.sql.connector.catalog.TableCapability;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.read.SupportsPushDownFilters;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
+import org.apache.spark.sql.connector.write.LogicalWriteInfo;
+import org.apache.spark.sql.connector.write.WriteBuilder;
 import org.apache.spark.sql.sources.Filter;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
-/** One log as a table. */
-final class LogTable implements SupportsRead {
-    static final StructType SCHEMA = new StructType()
+/** One log, or all logs below a root, as a table. */
+final class LogTable implements SupportsRead, SupportsWrite {
+    static final StructType OF_LOG = new StructType()
             .add("sequence", DataTypes.LongType, false)
             .add("timestamp", DataTypes.TimestampType, false)
             .add("key", DataTypes.BinaryType)
             .add("value", DataTypes.BinaryType);
 
+    static final StructType OF_ROOT = OF_LOG.add("log", DataTypes.StringType, false);
+
     private final Map<String, String> properties;
+    private final boolean root;
     private final String name;
 
-    LogTable(Map<String, String> properties) {
+    LogTable(Map<String, String> properties, boolean root) {
         this.properties = new HashMap<>(properties);
+        this.root = root;
         this.name = "forelog "
-                + ReadOptions.of(new CaseInsensitiveStringMap(properties)).location();
+                + ReadOptions.of(GivenOptions.of(properties, Map.of()), root).location();
+    }
+
+    static boolean isLog(String location) {
+        return Io.call(() -> {
+            try {
+                Forelog.openView(location, Views.options(location)).close();
+                return true;
+            } catch (NoSuchLogException e) {
+                return false;
+            }
+        });
     }
 
     @Override
@@ -42,29 +62,55 @@ final class LogTable implements SupportsRead {
     @Override
     @SuppressWarnings("deprecation") // Spark 3.5 needs it.
     public StructType schema() {
-        return SCHEMA;
+        return root ? OF_ROOT : OF_LOG;
     }
 
     @Override
     public Set<TableCapability> capabilities() {
-        return Set.of(TableCapability.BATCH_READ, TableCapability.MICRO_BATCH_READ);
+        return Set.of(
+                TableCapability.BATCH_READ,
+                TableCapability.MICRO_BATCH_READ,
+                TableCapability.BATCH_WRITE,
+                TableCapability.STREAMING_WRITE,
+                TableCapability.ACCEPT_ANY_SCHEMA);
     }
 
     @Override
     public ScanBuilder newScanBuilder(CaseInsensitiveStringMap options) {
-        Map<String, String> all = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
-        all.putAll(properties);
-        all.putAll(options);
-        return new Builder(ReadOptions.of(new CaseInsensitiveStringMap(all)));
+        GivenOptions given = GivenOptions.of(properties, options);
+        given.warnOfOthersThan(ReadOptions.NAMES);
+        ReadOptions read = ReadOptions.of(given, root);
+        Warnings.ofPlainPath(SparkEnv.get().conf(), read.location());
+        if (root && read.start() >= 0) {
+            throw new IllegalArgumentException(
+                    read.location()
+                            + " is no log. Each log below a root has its own sequences, so startingSequence is earliest or latest");
+        }
+        if (root && !given.flag("root", false)) {
+            Io.call(() -> Forelog.listBelow(read.location(), read.forLog())); // A mistyped location is an error.
+        }
+        return new Builder(read);
+    }
+
+    @Override
+    public WriteBuilder newWriteBuilder(LogicalWriteInfo info) {
+        GivenOptions given = GivenOptions.of(properties, info.options());
+        given.warnOfOthersThan(WriteOptions.NAMES);
+        if (!root) {
+            throw new IllegalArgumentException(
+                    given.location() + " is a log. The sink writes logs below a root: give it a location of its own");
+        }
+        return new RootWrite(WriteOptions.of(given), Columns.of(info.schema()), info.queryId());
     }
 
     private static final class Builder implements SupportsPushDownFilters, SupportsPushDownRequiredColumns {
         private final ReadOptions options;
         private final List<Filter> pushed = new ArrayList<>();
         private Bounds bounds = Bounds.ALL;
-        private StructType columns = SCHEMA;
+        private StructType columns;
 
         Builder(ReadOptions options) {
+            this.columns = options.root() ? OF_ROOT : OF_LOG;
             this.options = options;
         }
 

@@ -1,11 +1,18 @@
 package io.forelog.spark;
 
-import io.forelog.Forelog;
 import io.forelog.LogStats;
-import io.forelog.LogView;
 import io.forelog.NoSuchRecordException;
+import io.forelog.spark.SourceLogs.Now;
+import io.forelog.storage.support.Attempts;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.sql.connector.read.streaming.MicroBatchStream;
@@ -19,66 +26,65 @@ import org.jspecify.annotations.Nullable;
 final class MicroBatches implements MicroBatchStream, SupportsTriggerAvailableNow {
     private final ReadOptions options;
     private final PartitionReaderFactory readers;
-    private final LogView view;
-    private @Nullable LogOffset initial;
-    private @Nullable LogOffset newest;
-    private long lastEnd = Long.MAX_VALUE;
+    private final SourceLogs logs;
+    private final Map<String, Long> savedCursors = new HashMap<>();
+    private @Nullable Offsets initial;
+    private @Nullable Offsets newest;
 
-    private interface Call<T> {
-        T run() throws IOException;
-    }
+    /** For a query that is to end with what there was at its start. */
+    private @Nullable Map<String, Long> lastEnds;
+
+    /** What a log has to read. */
+    private record Backlog(Now log, LogOffset start, long from, long records) {}
 
     MicroBatches(ReadOptions options, PartitionReaderFactory readers) {
         this.options = options;
         this.readers = readers;
-        this.view = call(() -> Forelog.openView(options.location(), options.forLog()));
-    }
-
-    private static <T> T call(Call<T> call) {
-        try {
-            return call.run();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e.getMessage(), e);
-        }
-    }
-
-    private long end(LogStats stats) {
-        return Math.max(stats.firstSequence(), call(() -> options.end(view, stats)));
+        this.logs = new SourceLogs(options);
     }
 
     @Override
     public Offset initialOffset() {
         if (initial == null) {
-            LogStats stats = call(view::stats);
-            long start = options.start() == ReadOptions.EARLIEST
-                    ? stats.firstSequence()
-                    : options.start() == ReadOptions.LATEST ? end(stats) : options.start();
-            initial = new LogOffset(view.id(), start, start, stats.truncations());
-            if (!holdFrom(start, stats) && options.start() == ReadOptions.EARLIEST) {
-                initial = null;
-                return initialOffset(); // Retention was quicker than the cursor.
-            }
+            Offsets offsets = new Offsets(options.root());
+            Io.call(logs::look)
+                    .forEach((name, log) -> offsets.logs.put(name, Io.call(() -> begin(log, options.start()))));
+            initial = offsets;
         }
         return initial;
     }
 
-    /** Makes the query's cursor if there is none, before anything is read. Returns false if the place was gone. */
-    private boolean holdFrom(long start, LogStats stats) {
-        String cursor = options.cursor();
-        return cursor == null
-                || stats.cursors().stream().anyMatch(known -> known.name().equals(cursor))
-                || save(cursor, Math.min(start, stats.nextSequence()));
+    /** Makes the query's cursor if there is none, before anything is read. */
+    private LogOffset begin(Now found, long wanted) throws IOException {
+        Now log = found;
+        for (Attempts attempts = new Attempts("put the cursor at the start of the log"); ; attempts.lost()) {
+            LogStats stats = log.stats();
+            long start = wanted == ReadOptions.EARLIEST
+                    ? stats.firstSequence()
+                    : wanted == ReadOptions.LATEST ? log.end() : wanted;
+            boolean held =
+                    stats.cursors().stream().anyMatch(known -> known.name().equals(options.cursor()))
+                            || saveCursor(log, start);
+            if (held || wanted != ReadOptions.EARLIEST) {
+                return new LogOffset(log.view().id(), start, start, stats.truncations());
+            }
+            log = Objects.requireNonNullElse(logs.look(log.name()), log); // Retention was quicker than the cursor.
+        }
     }
 
-    private boolean save(String cursor, long sequence) {
-        return call(() -> {
-            try {
-                view.saveCursor(cursor, sequence);
-                return true;
-            } catch (NoSuchRecordException e) {
-                return false; // The next batch finds that out, and the options say what follows.
+    /** Returns false if the place was gone. The next batch finds that out, and the options say what follows. */
+    private boolean saveCursor(Now log, long sequence) throws IOException {
+        String cursor = options.cursor();
+        long position = Math.min(sequence, log.stats().nextSequence());
+        try {
+            if (cursor != null && !Objects.equals(savedCursors.get(log.name()), position)) {
+                log.view().saveCursor(cursor, position);
+                savedCursors.put(log.name(), position);
             }
-        });
+            return true;
+        } catch (NoSuchRecordException e) {
+            return false;
+        }
     }
 
     @Override
@@ -90,7 +96,7 @@ final class MicroBatches implements MicroBatchStream, SupportsTriggerAvailableNo
 
     @Override
     public void prepareForTriggerAvailableNow() {
-        lastEnd = end(call(view::stats));
+        lastEnds = Io.call(logs::look).values().stream().collect(Collectors.toMap(Now::name, Now::end));
     }
 
     @Override
@@ -100,28 +106,68 @@ final class MicroBatches implements MicroBatchStream, SupportsTriggerAvailableNo
 
     @Override
     public Offset latestOffset(Offset startOffset, ReadLimit limit) {
-        LogOffset start = (LogOffset) startOffset;
-        LogStats stats = call(view::stats);
-        long from = resume(start, stats);
-        long end = end(stats);
-        newest = new LogOffset(view.id(), start.origin, end, stats.truncations());
-        long most = limit instanceof ReadMaxRows rows ? rows.maxRows() : Long.MAX_VALUE;
-        long to = from + Math.max(0, Math.min(most, Math.min(lastEnd, end) - from));
-        boolean unchanged = from == start.sequence && to == from && start.log.equals(view.id());
-        return unchanged ? start : new LogOffset(view.id(), start.origin, to, stats.truncations());
+        Offsets start = (Offsets) startOffset;
+        Map<String, Now> now = Io.call(logs::look);
+        start.logs.keySet().stream()
+                .filter(name -> !now.containsKey(name))
+                .forEach(name -> options.lose(name, "the log was deleted"));
+        List<Backlog> backlogs = new ArrayList<>();
+        Offsets ends = new Offsets(options.root());
+        for (Now log : now.values()) {
+            Backlog backlog = Io.call(() -> backlogOf(log, start.logs.get(log.name())));
+            backlogs.add(backlog);
+            ends.logs.put(log.name(), offsetOf(backlog, log.end()));
+        }
+        newest = ends;
+
+        // Each log gets an even share of the limit, and what one does not need goes to the longer ones.
+        backlogs.sort(Comparator.comparingLong(Backlog::records));
+        long left = limit instanceof ReadMaxRows rows ? rows.maxRows() : Long.MAX_VALUE;
+        Offsets next = new Offsets(options.root());
+        for (int i = 0; i < backlogs.size(); i++) {
+            Backlog backlog = backlogs.get(i);
+            long taken = Math.min(backlog.records, left == 0 ? 0 : Math.max(1, left / (backlogs.size() - i)));
+            left -= taken;
+            boolean unchanged = taken == 0
+                    && backlog.from == backlog.start.sequence
+                    && backlog.start.log.equals(backlog.log.view().id());
+            next.logs.put(backlog.log.name(), unchanged ? backlog.start : offsetOf(backlog, backlog.from + taken));
+        }
+        return next;
+    }
+
+    private static LogOffset offsetOf(Backlog backlog, long sequence) {
+        return new LogOffset(
+                backlog.log.view().id(),
+                backlog.start.origin,
+                sequence,
+                backlog.log.stats().truncations());
+    }
+
+    /** A log that has appeared since the query began is read from its start. */
+    private Backlog backlogOf(Now log, @Nullable LogOffset known) throws IOException {
+        LogOffset start = known == null ? begin(log, ReadOptions.EARLIEST) : known;
+        long from = resume(start, log);
+        // Spark asks for a batch only when the one before is complete. It calls commit() only once there is a next one,
+        // which a full log that waits for this cursor would never give.
+        saveCursor(log, from);
+        long end = lastEnds == null ? log.end() : Math.min(log.end(), lastEnds.getOrDefault(log.name(), 0L));
+        return new Backlog(log, start, from, Math.max(0, end - from));
     }
 
     /** The sequence at which to go on after an offset. */
-    private long resume(LogOffset start, LogStats stats) {
-        if (!start.log.equals(view.id())) {
-            options.lose("this is not the log that the checkpoint was taken of");
-            return stats.firstSequence();
+    private long resume(LogOffset start, Now log) {
+        if (!start.log.equals(log.view().id())) {
+            options.lose(log.name(), "this is not the log that the checkpoint was taken of");
+            return log.stats().firstSequence();
         }
-        long cut = stats.lowestCutSince(start.truncations).orElse(Long.MAX_VALUE);
+        long cut = log.stats().lowestCutSince(start.truncations).orElse(Long.MAX_VALUE);
         if (cut < start.sequence) {
-            options.lose("the log was truncated from " + cut + ", and the query had come to " + start.sequence);
+            options.lose(
+                    log.name(), "the log was truncated from " + cut + ", and the query had come to " + start.sequence);
         }
-        return options.skipTrimmed(Math.min(cut, start.sequence), stats.firstSequence());
+        return options.skipTrimmed(
+                log.name(), Math.min(cut, start.sequence), log.stats().firstSequence());
     }
 
     @Override
@@ -132,23 +178,34 @@ final class MicroBatches implements MicroBatchStream, SupportsTriggerAvailableNo
     @Override
     @SuppressWarnings("ReferenceEquality")
     public InputPartition[] planInputPartitions(Offset startOffset, Offset endOffset) {
-        LogOffset end = (LogOffset) endOffset;
-        LogOffset start = startOffset == initial
-                ? new LogOffset(end.log, end.origin, end.origin, end.truncations)
-                : (LogOffset) startOffset;
-        if (start.equals(end)) {
-            return new InputPartition[0];
-        }
-        LogStats stats = call(view::stats);
-        long from = resume(start, stats);
-        long to = end.log.equals(view.id())
-                ? Math.min(end.sequence, stats.lowestCutSince(end.truncations).orElse(Long.MAX_VALUE))
+        List<Range.Wanted> parts = new ArrayList<>();
+        ((Offsets) endOffset).logs.forEach((name, end) -> {
+            LogOffset start = startOffset == initial
+                    ? end.atOrigin()
+                    : ((Offsets) startOffset).logs.getOrDefault(name, end.atOrigin());
+            if (!start.equals(end)) {
+                Io.call(() -> Optional.ofNullable(logs.look(name)))
+                        .ifPresentOrElse(
+                                log -> parts.add(between(start, end, log)),
+                                () -> options.lose(name, "the log was deleted"));
+            }
+        });
+        return Range.split(parts, options.minPartitions());
+    }
+
+    private Range.Wanted between(LogOffset start, LogOffset end, Now log) {
+        long from = resume(start, log);
+        long to = end.log.equals(log.view().id())
+                ? Math.min(
+                        end.sequence,
+                        log.stats().lowestCutSince(end.truncations).orElse(Long.MAX_VALUE))
                 : from;
         if (to < end.sequence) {
             options.lose(
+                    log.name(),
                     "the records from " + to + " to " + (end.sequence - 1) + " were removed before they were read");
         }
-        return Range.split(view.id(), stats, from, to, options.minPartitions());
+        return new Range.Wanted(log, from, to);
     }
 
     @Override
@@ -158,21 +215,16 @@ final class MicroBatches implements MicroBatchStream, SupportsTriggerAvailableNo
 
     @Override
     public Offset deserializeOffset(String json) {
-        return LogOffset.parse(json);
+        return Offsets.parse(json, options.root());
     }
 
     @Override
-    public void commit(Offset offset) {
-        LogOffset end = (LogOffset) offset;
-        if (options.cursor() != null && end.log.equals(view.id())) {
-            save(options.cursor(), end.sequence);
-        }
-    }
+    public void commit(Offset offset) {}
 
     @Override
     public void stop() {
-        call(() -> {
-            view.close();
+        Io.call(() -> {
+            logs.close();
             return true;
         });
     }

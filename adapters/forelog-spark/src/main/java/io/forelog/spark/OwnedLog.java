@@ -56,6 +56,13 @@ final class OwnedLog {
         return new OwnedLog(location, opener, false);
     }
 
+    /** Owns a log for one use. */
+    static <T> T once(String location, Options options, Use<T> use) throws IOException {
+        try (Forelog log = new OwnedLog(location, () -> Forelog.open(location, options), false).open()) {
+            return use.of(log);
+        }
+    }
+
     String location() {
         return location;
     }

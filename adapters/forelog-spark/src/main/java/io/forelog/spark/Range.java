@@ -14,14 +14,16 @@ import org.apache.spark.sql.connector.read.InputPartition;
 /**
  * The sequences that one task reads.
  *
+ * @param name the log's, below a root
  * @param truncations the log's count of them when the range was chosen
  */
-record Range(UUID log, long truncations, long from, long to) implements InputPartition {
+record Range(String name, UUID log, long truncations, long from, long to) implements InputPartition {
     private static final long MOST_BYTES = 128 << 20;
     private static final long LEAST_BYTES = 1 << 20;
 
     /** Splits a range into parts of about equal size: one for each core, if they get neither tiny nor huge. */
-    static InputPartition[] split(UUID log, LogStats stats, long from, long to, int minPartitions) {
+    static List<Range> split(SourceLogs.Now log, long from, long to, int minPartitions) {
+        LogStats stats = log.stats();
         List<SegmentStats> segments = stats.segments().stream()
                 .filter(segment -> share(segment, from, to) > 0)
                 .toList();
@@ -45,7 +47,19 @@ record Range(UUID log, long truncations, long from, long to) implements InputPar
             before += bytes;
         }
         return cuts.headSet(cuts.last(), false).stream()
-                .map(start -> new Range(log, stats.truncations(), start, requireNonNull(cuts.higher(start))))
+                .map(start -> new Range(
+                        log.name(), log.view().id(), stats.truncations(), start, requireNonNull(cuts.higher(start))))
+                .toList();
+    }
+
+    /** A part of one log that is to be read. */
+    record Wanted(SourceLogs.Now log, long from, long to) {}
+
+    static InputPartition[] split(List<Wanted> all, int minPartitions) {
+        List<Wanted> parts = all.stream().filter(part -> part.from < part.to).toList();
+        return parts.stream()
+                .flatMap(part ->
+                        split(part.log, part.from, part.to, (minPartitions + parts.size() - 1) / parts.size()).stream())
                 .toArray(InputPartition[]::new);
     }
 

@@ -3,9 +3,10 @@ package io.forelog.spark;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.LogReader;
+import io.forelog.LogStats;
 import io.forelog.NoSuchRecordException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.io.InterruptedIOException;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -13,23 +14,24 @@ import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
 import org.apache.spark.sql.connector.read.InputPartition;
 import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.connector.read.PartitionReaderFactory;
+import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the records of one range into rows, on an executor. */
+/** Turns the records of one range into rows, on an executor. The range is delivered whole, or the task fails. */
 final class RangeReader implements PartitionReader<InternalRow> {
     record Factory(ReadOptions options, List<String> columns, Bounds bounds) implements PartitionReaderFactory {
         @Override
         public PartitionReader<InternalRow> createReader(InputPartition partition) {
             Range range = (Range) partition;
-            try {
-                return new RangeReader(this, range, Views.borrow(options.location(), range.log(), options.forLog()));
-            } catch (IOException e) {
-                throw new UncheckedIOException(e.getMessage(), e);
-            }
+            String location = options.locationOf(range.name());
+            return Io.call(() -> new RangeReader(this, range, Views.borrow(location, range.log(), options.forLog())));
         }
     }
 
+    private static final long PAUSE_MILLIS = 50;
+
     private final Factory plan;
+    private final UTF8String name;
     private final Range range;
     private final Views.Loan loan;
     private @Nullable LogReader reader;
@@ -38,6 +40,7 @@ final class RangeReader implements PartitionReader<InternalRow> {
 
     private RangeReader(Factory plan, Range range, Views.Loan loan) {
         this.plan = plan;
+        this.name = UTF8String.fromString(range.name());
         this.range = range;
         this.loan = loan;
         this.next = range.from();
@@ -67,18 +70,55 @@ final class RangeReader implements PartitionReader<InternalRow> {
 
     private @Nullable LogReader open() throws IOException {
         long to = endOfWhatIsLeft();
-        next = plan.options.skipTrimmed(next, Math.min(range.to(), loan.view().firstSequence()));
+        next = plan.options.skipTrimmed(
+                range.name(), next, Math.min(range.to(), loan.view().firstSequence()));
         reader = next < to ? loan.view().reader(next, to) : null;
         return reader;
     }
 
     private long endOfWhatIsLeft() throws IOException {
-        long cut = loan.view().stats().lowestCutSince(range.truncations()).orElse(Long.MAX_VALUE);
+        long cut = cutIn(caughtUp());
         if (cut < range.to()) {
-            plan.options.lose("the log was truncated from " + cut + " while the records up to " + range.to()
-                    + " were to be read");
+            plan.options.lose(
+                    range.name(),
+                    "the log was truncated from " + cut + " while the records up to " + range.to()
+                            + " were to be read");
         }
         return Math.min(cut, range.to());
+    }
+
+    private long cutIn(LogStats stats) {
+        return stats.lowestCutSince(range.truncations()).orElse(Long.MAX_VALUE);
+    }
+
+    /** A cache may show this machine less than the driver saw. It would then find too few records, or replaced ones. */
+    private LogStats caughtUp() throws IOException {
+        long start = System.nanoTime();
+        while (true) {
+            LogStats stats = loan.view().stats();
+            long end = Math.min(cutIn(stats), range.to());
+            long seen = stats.damage().isPresent() ? loan.view().nextSequence() : stats.nextSequence();
+            if (stats.truncations() >= range.truncations() && seen >= end) {
+                return stats;
+            }
+            if (plan.options
+                    .catchUpTimeout()
+                    .minusNanos(System.nanoTime() - start)
+                    .isNegative()) {
+                throw new IOException(
+                        loan.view() + ": this executor sees the log end before " + seen + " after "
+                                + stats.truncations()
+                                + " truncations, but the driver saw it reach " + range.to() + " after "
+                                + range.truncations()
+                                + ". Its view of the storage lags, or it has another log at this path. See the option catchUpTimeout.");
+            }
+            try {
+                Thread.sleep(PAUSE_MILLIS);
+            } catch (InterruptedException e) {
+                Thread.currentThread().interrupt();
+                throw new InterruptedIOException("the task was stopped");
+            }
+        }
     }
 
     @Override
@@ -89,6 +129,7 @@ final class RangeReader implements PartitionReader<InternalRow> {
             values[i] = switch (plan.columns.get(i)) {
                 case "sequence" -> record.sequence();
                 case "timestamp" -> TimeUnit.MILLISECONDS.toMicros(record.timestamp());
+                case "log" -> name;
                 case "key" -> Values.copy(record.key());
                 default -> Values.copy(record.value());
             };

@@ -1,91 +1,84 @@
 package io.forelog.spark;
 
-import io.forelog.LogStats;
-import io.forelog.LogView;
 import io.forelog.Options;
 import io.forelog.storage.support.Names;
-import java.io.IOException;
 import java.io.Serializable;
-import org.apache.spark.SparkEnv;
-import org.apache.spark.sql.util.CaseInsensitiveStringMap;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The options of a read.
  *
+ * @param root whether the location has logs below it, instead of being one
  * @param start a sequence, or {@link #EARLIEST} or {@link #LATEST}
  * @param minPartitions 0 if it is left to the size of the data and the cluster
  */
 record ReadOptions(
         String location,
+        boolean root,
         long start,
         boolean committed,
         boolean failOnDataLoss,
         long maxRecordsPerTrigger,
         int minPartitions,
-        @Nullable String cursor)
+        @Nullable String cursor,
+        Duration catchUpTimeout)
         implements Serializable {
     static final long EARLIEST = -2;
     static final long LATEST = -1;
 
-    static ReadOptions of(CaseInsensitiveStringMap given) {
-        String path = given.getOrDefault("path", "");
-        if (path.isEmpty()) {
-            throw new IllegalArgumentException("Forelog reads one log: give its location to load()");
-        }
-        String start = given.getOrDefault("startingSequence", "earliest");
+    static final Set<String> NAMES = Set.of(
+            "root",
+            "startingSequence",
+            "committed",
+            "failOnDataLoss",
+            "maxRecordsPerTrigger",
+            "minPartitions",
+            "cursor",
+            "catchUpTimeout");
+
+    static ReadOptions of(GivenOptions given, boolean root) {
+        String start = Objects.requireNonNullElse(given.text("startingSequence"), "earliest");
         return new ReadOptions(
-                Names.absolute(path),
+                given.location(),
+                root,
                 start.equalsIgnoreCase("earliest")
                         ? EARLIEST
-                        : start.equalsIgnoreCase("latest") ? LATEST : number(given, "startingSequence", 0, 0),
-                flag(given, "committed", false),
-                flag(given, "failOnDataLoss", true),
-                number(given, "maxRecordsPerTrigger", 1, Long.MAX_VALUE),
-                (int) Math.min(100_000, number(given, "minPartitions", 1, 0)),
-                given.get("cursor"));
+                        : start.equalsIgnoreCase("latest") ? LATEST : given.number("startingSequence", 0, 0),
+                given.flag("committed", root),
+                given.flag("failOnDataLoss", true),
+                given.number("maxRecordsPerTrigger", 1, Long.MAX_VALUE),
+                (int) Math.min(100_000, given.number("minPartitions", 1, 0)),
+                given.text("cursor"),
+                given.time("catchUpTimeout", Duration.ofMinutes(1)));
     }
 
-    private static long number(CaseInsensitiveStringMap given, String name, long least, long otherwise) {
-        String text = given.get(name);
-        if (text != null && (!text.strip().matches("[0-9]{1,18}") || Long.parseLong(text.strip()) < least)) {
-            throw new IllegalArgumentException(
-                    "the option " + name + " cannot be '" + text + "'. It is a whole number from " + least);
-        }
-        return text == null ? otherwise : Long.parseLong(text.strip());
-    }
-
-    private static boolean flag(CaseInsensitiveStringMap given, String name, boolean otherwise) {
-        String text = given.getOrDefault(name, Boolean.toString(otherwise)).strip();
-        if (!text.matches("(?i)true|false")) {
-            throw new IllegalArgumentException("the option " + name + " cannot be '" + text + "'. It is true or false");
-        }
-        return Boolean.parseBoolean(text);
+    /** The one log of a read that has no root has an empty name. */
+    String locationOf(String name) {
+        return root ? Names.below(location, name) : location;
     }
 
     Options forLog() {
-        return Views.options(SparkEnv.get().conf(), location);
-    }
-
-    /** Where a read of the log as it is now ends. */
-    long end(LogView view, LogStats stats) throws IOException {
-        long durable = stats.damage().isPresent() ? view.nextSequence() : stats.nextSequence();
-        return committed ? Math.min(durable, view.committedSequence().orElse(0)) : durable;
+        return Views.options(location);
     }
 
     /** Fails the query, or warns if that is allowed. */
-    void lose(String what) {
+    void lose(String name, String what) {
         if (failOnDataLoss) {
-            throw new IllegalStateException(
-                    location + ": " + what + ". To go on all the same, set the option failOnDataLoss to false.");
+            throw new IllegalStateException(locationOf(name) + ": " + what
+                    + ". To go on all the same, set the option failOnDataLoss to false.");
         }
-        System.getLogger("io.forelog").log(System.Logger.Level.WARNING, location + ": " + what);
+        Warnings.say(locationOf(name) + ": " + what);
     }
 
     /** Returns the first sequence from that one on that the log still has. */
-    long skipTrimmed(long from, long firstSequence) {
+    long skipTrimmed(String name, long from, long firstSequence) {
         if (from < firstSequence) {
-            lose("the records from " + from + " to " + (firstSequence - 1) + " were trimmed before they were read");
+            lose(
+                    name,
+                    "the records from " + from + " to " + (firstSequence - 1) + " were trimmed before they were read");
         }
         return Math.max(from, firstSequence);
     }

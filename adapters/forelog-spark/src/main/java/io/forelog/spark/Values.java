@@ -29,6 +29,10 @@ final class Values implements Iterator<ByteBuffer> {
         return bytes;
     }
 
+    static long length(byte @Nullable [] part) {
+        return part == null ? 0 : part.length;
+    }
+
     @Override
     public boolean hasNext() {
         try {

@@ -12,6 +12,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.spark.SparkConf;
+import org.apache.spark.SparkEnv;
 import scala.Tuple2;
 
 /**
@@ -61,11 +62,24 @@ final class Views {
         }
     }
 
+    /** There is a log, and it is not the one that was meant. */
+    static final class Replaced extends IOException {
+        private static final long serialVersionUID = 1L;
+
+        Replaced(String location) {
+            super(location + ": the log was deleted, and another has taken its place.");
+        }
+    }
+
     private Views() {}
+
+    static Options options(String location) {
+        return options(SparkEnv.get().conf(), location);
+    }
 
     /** With Spark's {@code spark.hadoop.*} settings, for a location on HDFS. */
     static Options options(SparkConf conf, String location) {
-        if (!location.regionMatches(true, 0, "hdfs:", 0, 5)) {
+        if (!location.matches("(?is)(hdfs|viewfs):.*")) {
             return Options.defaults();
         }
         Configuration hadoop = new Configuration();
@@ -87,7 +101,7 @@ final class Views {
         LogView view = Forelog.openView(location, options);
         if (!view.id().equals(id)) {
             view.close();
-            throw new IOException(location + ": the log was deleted, and another has taken its place.");
+            throw new Replaced(location);
         }
         synchronized (OPEN) {
             Shared shared = new Shared(key, view);

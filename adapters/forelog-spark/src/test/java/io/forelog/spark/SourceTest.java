@@ -11,14 +11,17 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Timestamp;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.apache.spark.SparkConf;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.function.VoidFunction2;
 import org.apache.spark.sql.Dataset;
@@ -26,6 +29,8 @@ import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.read.PartitionReader;
 import org.apache.spark.sql.streaming.DataStreamWriter;
 import org.apache.spark.sql.streaming.StreamingQuery;
 import org.apache.spark.sql.streaming.Trigger;
@@ -49,14 +54,7 @@ class SourceTest {
 
     @BeforeAll
     static void start(@TempDir Path warehouse) {
-        spark = SparkSession.builder()
-                .master("local[2]")
-                .config("spark.ui.enabled", false)
-                .config("spark.driver.host", "127.0.0.1")
-                .config("spark.driver.bindAddress", "127.0.0.1")
-                .config("spark.sql.shuffle.partitions", 2)
-                .config("spark.sql.warehouse.dir", warehouse.toString())
-                .getOrCreate();
+        spark = Sessions.local("local[2]", warehouse).getOrCreate();
     }
 
     @AfterAll
@@ -201,7 +199,7 @@ class SourceTest {
         }
         assertThat(batches).allMatch(batch -> batch.size() <= 40);
         assertThat(batches.stream().flatMap(List::stream)).isEqualTo(range(0, 110));
-        assertThat(log.cursors().get("spark")).isBetween(95L, 110L);
+        assertThat(log.cursors()).containsEntry("spark", 110L);
     }
 
     @Test
@@ -261,10 +259,124 @@ class SourceTest {
         assertThat(lenient.count()).isEqualTo(40);
     }
 
+    private PartitionReader<InternalRow> readerOf(long truncations, long to, String timeout) {
+        ReadOptions options = ReadOptions.of(
+                GivenOptions.of(pairs("path", orders, "catchUpTimeout", timeout, "failOnDataLoss", "false"), Map.of()),
+                false);
+        return new RangeReader.Factory(options, List.of("sequence"), Bounds.ALL)
+                .createReader(new Range("", log.id(), truncations, 0, to));
+    }
+
+    private static long count(PartitionReader<InternalRow> rows) throws IOException {
+        try (rows) {
+            long count = 0;
+            while (rows.next()) {
+                count++;
+            }
+            return count;
+        }
+    }
+
+    /** The ranges are those of a driver that has seen more than the log shows yet. */
+    @Test
+    void executorWhoseViewLagsDeliversItsRangeWholeOrFails() throws Exception {
+        append(10);
+        assertThatThrownBy(() -> count(readerOf(0, 15, "1ms")))
+                .hasMessageContainingAll("end before 10", "reach 15", "lags");
+        assertThatThrownBy(() -> count(readerOf(1, 5, "1ms"))).hasMessageContainingAll("after 0 truncations", "lags");
+
+        FutureTask<Long> waiting = new FutureTask<>(() -> count(readerOf(0, 15, "1m")));
+        Thread task = new Thread(waiting);
+        task.start();
+        while (task.getState() != Thread.State.TIMED_WAITING && task.isAlive()) {
+            Thread.sleep(1);
+        }
+        append(5);
+        assertThat(waiting.get()).isEqualTo(15);
+    }
+
+    @Test
+    @Tag("heavy")
+    void cappedLogThatIsFullGetsRoomFromTheQuerysCursor() throws Exception {
+        log.close();
+        log = Forelog.open(
+                orders,
+                Options.defaults()
+                        .withSizeCap(256 << 10)
+                        .withRetentionRecords(0)
+                        .withFullWait(Duration.ofMinutes(1)));
+        log.saveCursor("spark", 0);
+        StreamingQuery query = stream(this::collect, "cursor", "spark").start();
+        for (int i = 0; i < 4; i++) {
+            log.append(new byte[200 << 10]);
+        }
+        query.processAllAvailable();
+        query.stop();
+        assertThat(batches.stream().flatMap(List::stream)).isEqualTo(range(0, 4));
+    }
+
+    @Test
+    void unknownOptionsAndPlainPathsOnAClusterAreWarnedOf() {
+        assertThat(Sessions.warningsOf(() -> read("maxRecordPerTrigger", "5").count()))
+                .isNotEmpty()
+                .allMatch(warning -> warning.endsWith("The nearest is maxRecordsPerTrigger"));
+        SparkConf cluster = new SparkConf().setMaster("yarn");
+        assertThat(Sessions.warningsOf(() ->
+                        new ForelogWriteAheadLog(cluster.set(ForelogWriteAheadLog.ROOT, orders), "driver").close()))
+                .singleElement()
+                .asString()
+                .contains("each executor's own machine");
+        assertThat(Sessions.warningsOf(() -> new ForelogWriteAheadLog(
+                                cluster.set(ForelogWriteAheadLog.ROOT, "file://" + orders), "driver")
+                        .close()))
+                .isEmpty();
+    }
+
+    private void appendTo(String name, int records, int committed) throws IOException {
+        try (Forelog other = Forelog.open(directory.resolve("root").resolve(name))) {
+            for (int i = 0; i < records; i++) {
+                other.write(new byte[1]);
+            }
+            other.commitBefore(committed);
+        }
+    }
+
+    @Test
+    void rootIsReadCommittedWithTheNameOfEachLogAndLaterLogsAreFound() throws Exception {
+        orders = directory.resolve("root").toString();
+        assertThatThrownBy(() -> read().count()).hasMessageContaining("no log here, and none below");
+        assertThat(read("root", "true").count()).isZero();
+        appendTo("a \"b\"", 5, 2);
+        appendTo("_hidden", 1, 1);
+        Files.createDirectory(Path.of(orders, "no log"));
+        assertThat(read().selectExpr("concat(log, sequence)")
+                        .as(Encoders.STRING())
+                        .collectAsList())
+                .containsExactly("a \"b\"0", "a \"b\"1");
+        assertThat(read("committed", "false").count()).isEqualTo(5);
+
+        assertThat(drain()).containsExactly(0L, 1L);
+        appendTo("a \"b\"", 0, 5);
+        StreamingQuery query = stream(this::collect, "maxRecordsPerTrigger", "3", "startingSequence", "latest")
+                .start();
+        appendTo("later", 4, 4);
+        query.processAllAvailable();
+        query.stop();
+        assertThat(batches).allMatch(batch -> batch.size() <= 3);
+        assertThat(batches.stream().flatMap(List::stream))
+                .containsExactlyInAnyOrder(0L, 1L, 2L, 3L, 4L, 0L, 1L, 2L, 3L);
+
+        Forelog.delete(Path.of(orders, "later"));
+        assertThatThrownBy(this::drain).hasMessageContaining("later: the log was deleted");
+    }
+
     @Test
     void offsetKeepsItsFormAndWrongOptionsAreNamed() {
         String json = "{\"log\":\"" + new UUID(1, 2) + "\",\"origin\":3,\"sequence\":4,\"truncations\":5}";
-        assertThat(LogOffset.parse(json).json()).isEqualTo(json);
+        assertThat(Offsets.parse(json, false).json()).isEqualTo(json);
+        String ofRoot = "{\"logs\":{\"a\\\"\":" + json + "}}";
+        assertThat(Offsets.parse(ofRoot, true).json()).isEqualTo(ofRoot);
+        assertThatThrownBy(() -> Offsets.parse(json, true)).hasMessageContaining("taken of one log");
         assertThatThrownBy(() -> read("maxRecordsPerTrigger", "0"))
                 .hasMessageContaining("maxRecordsPerTrigger cannot be '0'");
         assertThatThrownBy(() -> spark.read().format("forelog").load()).hasMessageContaining("give its location");

@@ -1,0 +1,183 @@
+package io.forelog.flink;
+
+import io.forelog.LogException;
+import io.forelog.LogReader;
+import io.forelog.LogStats;
+import io.forelog.LogView;
+import io.forelog.NoSuchLogException;
+import io.forelog.NoSuchRecordException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Reads one split, and decides what follows when its records are gone. For one thread. */
+final class LogFeed implements AutoCloseable {
+    private static final long MOST_BYTES = 256 << 10;
+    private static final int RECORD_BYTES = 64;
+    private static final long LAG_NANOS = TimeUnit.SECONDS.toNanos(1);
+
+    /** For how long a bounded read waits for records that the coordinator saw, and this machine does not. */
+    private static final long CATCH_UP_NANOS = TimeUnit.MINUTES.toNanos(1);
+
+    private final SourceSettings settings;
+    private final SourceViews views;
+    private final String name;
+    private long end;
+    private UUID id;
+    private long position;
+    private long truncations;
+    private @Nullable LogReader reader;
+    private long pauseNanos;
+    private long dueNanos = System.nanoTime();
+    private long movedNanos = dueNanos;
+    private long lagNanos = dueNanos - LAG_NANOS;
+    private long knownEnd;
+
+    LogFeed(SourceSettings settings, SourceViews views, LogSplit split) {
+        this.settings = settings;
+        this.views = views;
+        this.name = split.name;
+        this.id = split.id;
+        this.position = split.position;
+        this.truncations = split.truncations;
+        this.end = split.end;
+    }
+
+    boolean isFinished() {
+        return Math.max(0, position) >= end;
+    }
+
+    /** How many sequences are still to be read, as of up to a second ago. */
+    long pending() {
+        return Math.max(0, knownEnd - Math.max(0, position));
+    }
+
+    /** The time until the next look, which grows while there is nothing new. */
+    long nanosUntilDue() {
+        return dueNanos - System.nanoTime();
+    }
+
+    /** Returns some records, or none. */
+    List<Fetched> fetch() throws IOException {
+        List<Fetched> records = new ArrayList<>();
+        try {
+            read(records);
+        } catch (NoSuchRecordException e) {
+            close();
+            if (position != LogSplit.START) {
+                settings.lose(
+                        name,
+                        String.valueOf(e.getMessage())
+                                .replace(settings.locationOf(name) + ": ", "")
+                                .replaceFirst("\\.$", ""));
+            }
+        } catch (LogException e) {
+            close();
+            requireDeletedOrReplaced(e);
+        }
+        pauseNanos = records.isEmpty()
+                ? Math.min(TimeUnit.MILLISECONDS.toNanos(settings.pollMillis), Math.max(1_000_000, 2 * pauseNanos))
+                : 0;
+        dueNanos = System.nanoTime() + pauseNanos;
+        return records;
+    }
+
+    /** A view of a log that is gone only fails. A new one tells why. */
+    private void requireDeletedOrReplaced(LogException error) throws IOException {
+        views.forget(name);
+        try {
+            if (views.of(name).id().equals(id)) {
+                throw error;
+            }
+        } catch (NoSuchLogException e) {
+            settings.lose(name, "the log was deleted");
+            end = 0;
+        }
+    }
+
+    private void read(List<Fetched> records) throws IOException {
+        LogReader open = reader == null ? open() : reader;
+        long bytes = 0;
+        while (bytes < MOST_BYTES && open.next()) {
+            truncations = open.truncations();
+            Fetched record = new Fetched(
+                    id, truncations, open.sequence(), open.timestamp(), copy(open.key()), copy(open.value()));
+            records.add(record);
+            position = record.sequence() + 1;
+            bytes += RECORD_BYTES + record.bytes();
+        }
+        long now = System.nanoTime();
+        movedNanos = records.isEmpty() ? movedNanos : now;
+        if (bytes < MOST_BYTES) {
+            knownEnd = 0;
+            if (end != Long.MAX_VALUE && position < end) {
+                endUnlessMoreCanCome(open, now);
+            }
+        } else if (now - lagNanos >= LAG_NANOS) {
+            knownEnd = Math.min(end, settings.endOf(name, views.of(name)));
+            lagNanos = now;
+        }
+    }
+
+    /** A compaction may have taken the last records of a bounded read. */
+    private void endUnlessMoreCanCome(LogReader open, long now) throws IOException {
+        if (settings.endOf(name, views.of(name)) >= end && !open.next()) {
+            position = end;
+        } else if (now - movedNanos > CATCH_UP_NANOS) {
+            settings.lose(
+                    name,
+                    "the records from " + position + " to " + (end - 1)
+                            + " were there when the job began, and are not now");
+            position = end;
+        } else {
+            close(); // It may be on a record now.
+        }
+    }
+
+    private LogReader open() throws IOException {
+        LogView view = views.of(name);
+        LogStats stats = view.stats();
+        long cut = stats.lowestCutSince(truncations).orElse(Long.MAX_VALUE);
+        if (!view.id().equals(id)) {
+            settings.lose(name, "this is not the log that was being read. It was deleted or replaced");
+            id = view.id();
+            position = LogSplit.START;
+            end = end == Long.MAX_VALUE ? end : settings.endOf(name, view);
+        } else if (cut < position && !settings.readsCommitted(name)) {
+            settings.lose(name, "the log was truncated from " + cut + ", and the job had come to " + position);
+            position = cut;
+        }
+        if (position != LogSplit.START && position < stats.firstSequence()) {
+            settings.lose(
+                    name,
+                    "the records from " + position + " to " + (stats.firstSequence() - 1)
+                            + " were trimmed before they were read");
+        }
+        long from = Math.max(position, stats.firstSequence());
+        reader = (settings.readsCommitted(name) ? view.committedReader(from) : view.reader(from)).endingAt(end);
+        position = from;
+        truncations = stats.truncations();
+        return reader;
+    }
+
+    private static byte @Nullable [] copy(@Nullable ByteBuffer part) {
+        if (part == null) {
+            return null;
+        }
+        byte[] bytes = new byte[part.remaining()];
+        part.get(bytes);
+        return bytes;
+    }
+
+    @Override
+    public void close() {
+        if (reader != null) {
+            reader.close();
+            reader = null;
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package io.forelog.spark;
+
+import io.forelog.LogBatch;
+import io.forelog.LogStats;
+import java.io.IOException;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.connector.write.DataWriter;
+import org.apache.spark.sql.connector.write.DataWriterFactory;
+import org.apache.spark.sql.connector.write.WriterCommitMessage;
+import org.apache.spark.sql.connector.write.streaming.StreamingDataWriterFactory;
+
+/**
+ * Writes one partition to its log, on an executor. The rows wait until Spark lets this attempt commit, so an attempt that
+ * fails or loses to its twin never touches the log.
+ */
+final class PartWriter implements DataWriter<InternalRow> {
+    record Factory(WriteOptions options, Columns columns, Journal.Round round)
+            implements DataWriterFactory, StreamingDataWriterFactory {
+        @Override
+        public DataWriter<InternalRow> createWriter(int partition, long task) {
+            return createWriter(partition, task, 0);
+        }
+
+        @Override
+        public DataWriter<InternalRow> createWriter(int partition, long task, long epoch) {
+            return new PartWriter(this, "part-" + partition, epoch <= round.lastEpoch());
+        }
+    }
+
+    static final long BATCH_BYTES = 256 << 10;
+    static final int RECORD_BYTES = 32;
+
+    private final Factory plan;
+    private final String name;
+    private final boolean isWrittenAlready;
+    private final StagedBatches staged = new StagedBatches();
+    private LogBatch batch = new LogBatch();
+    private long batchBytes;
+
+    private PartWriter(Factory plan, String name, boolean isWrittenAlready) {
+        this.plan = plan;
+        this.name = name;
+        this.isWrittenAlready = isWrittenAlready;
+    }
+
+    @Override
+    public void write(InternalRow row) throws IOException {
+        if (isWrittenAlready) {
+            return;
+        }
+        batchBytes += RECORD_BYTES + plan.columns.add(row, batch);
+        if (batchBytes >= BATCH_BYTES) {
+            stage();
+        }
+    }
+
+    private void stage() throws IOException {
+        if (batch.size() > 0) {
+            staged.add(batch, batchBytes);
+            batch = new LogBatch();
+            batchBytes = 0;
+        }
+    }
+
+    @Override
+    public WriterCommitMessage commit() throws IOException {
+        stage();
+        if (staged.isEmpty()) {
+            return PartEnd.NOTHING;
+        }
+        Journal journal = new Journal(plan.options);
+        journal.requireOpen(plan.round); // Or taking the log would only disturb a later round.
+        return OwnedLog.once(plan.options.locationOf(name), plan.options.forParts(), log -> {
+            journal.requireOpen(plan.round); // The check that counts, since it comes after the log is taken.
+            if (log.committedSequence().isEmpty() && log.nextSequence() > 0) {
+                throw new IOException(log + ": this log was not written by the sink. Give the sink a root of its own.");
+            }
+            long committed = log.committedSequence().orElse(0);
+            log.truncateFrom(committed);
+            log.commitBefore(committed); // From the start, so that retention does not pass it.
+            log.applyRetention();
+            staged.writeTo(log);
+            long end = log.sync();
+            LogStats stats = log.stats();
+            return new PartEnd(name, log.id().toString(), stats.epoch(), stats.truncations(), end);
+        });
+    }
+
+    @Override
+    public void abort() {}
+
+    @Override
+    public void close() throws IOException {
+        staged.close();
+    }
+}

@@ -1,0 +1,77 @@
+package io.forelog.spark;
+
+import io.forelog.Forelog;
+import io.forelog.LogBatch;
+import io.forelog.LogReader;
+import io.forelog.Options;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.spark.SparkFiles;
+import org.jspecify.annotations.Nullable;
+
+/** A task's records until it may write them: in memory, and beyond a bound in a log in the executor's own directory. */
+final class StagedBatches implements Closeable {
+    private static final long MOST_BYTES = 32 << 20;
+
+    private final List<LogBatch> batches = new ArrayList<>();
+    private long bytes;
+    private @Nullable Forelog overflow;
+
+    void add(LogBatch batch, long batchBytes) throws IOException {
+        if (overflow == null && bytes < MOST_BYTES) {
+            batches.add(batch);
+            bytes += batchBytes;
+            return;
+        }
+        if (overflow == null) {
+            Path directory = Files.createTempDirectory(
+                    Path.of(SparkFiles.getRootDirectory()).toAbsolutePath(), "forelog-rows");
+            overflow = Forelog.open(directory, Options.defaults().withBatchLimit(1 << 30));
+        }
+        overflow.write(batch);
+    }
+
+    boolean isEmpty() {
+        return batches.isEmpty();
+    }
+
+    void writeTo(Forelog log) throws IOException {
+        for (LogBatch batch : batches) {
+            log.write(batch);
+        }
+        if (overflow != null) {
+            LogBatch batch = new LogBatch();
+            long batchBytes = 0;
+            try (LogReader records = overflow.reader(0, overflow.sync())) {
+                while (records.next()) {
+                    byte[] key = Values.copy(records.key());
+                    byte[] value = Values.copy(records.value());
+                    batch.add(key, value, records.timestamp());
+                    batchBytes += PartWriter.RECORD_BYTES + Values.length(key) + Values.length(value);
+                    if (batchBytes >= PartWriter.BATCH_BYTES) {
+                        log.write(batch);
+                        batch.clear();
+                        batchBytes = 0;
+                    }
+                }
+            }
+            log.write(batch);
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        batches.clear();
+        if (overflow != null) {
+            try {
+                overflow.close();
+            } finally {
+                Forelog.delete(Path.of(overflow.toString()));
+            }
+        }
+    }
+}
