@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.entry;
 
+import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
-import io.forelog.testkit.SimulatedDisk.Operation;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,6 +18,7 @@ import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.Test;
@@ -102,21 +103,26 @@ class BackgroundWorkTest {
 
     @Test
     void jobThatKeepsFailingIsTriedLessAndLessOften() throws IOException {
-        try (Forelog log = open(Fixtures.SMALL.withRetentionRecords(1))) {
+        AtomicBoolean failing = new AtomicBoolean();
+        AtomicInteger tries = new AtomicInteger();
+        Place place = Storages.intercepted(Rig.DIRECTORY.on(disk), (method, arguments) -> {
+            if (failing.get() && method.equals("names")) {
+                tries.incrementAndGet();
+                throw new IOException("Input/output error");
+            }
+            return null;
+        });
+        workers = new ManualWorkers();
+        Options options = place.in(Fixtures.SMALL.withRetentionRecords(1)).withWorkers(() -> workers);
+        try (Forelog log = Forelog.open(Place.LOCATION, options)) {
             append(log, 5);
-            AtomicInteger tries = new AtomicInteger();
-            disk.intercept((operation, path, bytes) -> {
-                if (operation == Operation.LIST) {
-                    tries.incrementAndGet();
-                    throw new IOException("Input/output error");
-                }
-            });
+            failing.set(true);
             for (int i = 0; i < 16; i++) {
                 workers.idle(); // Four periods.
             }
             assertThat(tries.get()).isBetween(4, 8);
             assertThat(log.backgroundFailures()).containsExactly(entry("retention", "Input/output error"));
-            disk.intercept((operation, path, bytes) -> {});
+            failing.set(false);
         }
     }
 

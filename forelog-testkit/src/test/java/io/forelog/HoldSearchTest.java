@@ -26,7 +26,9 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Lets clean-up and those who need the records meet at every call to the disk. */
 class HoldSearchTest {
     private static final Options CLEANING = Fixtures.SMALL.withTombstoneAge(Duration.ZERO);
-    private static final Set<String> SWAPPING = Set.of("swap", "remove", "load");
+
+    /** These calls hold a lock for which another thread would wait. The test's one thread would walk through it. */
+    private static final Set<String> LOCKING = Set.of("swap", "remove", "load", "glance");
 
     private final Deque<String> calls = new ArrayDeque<>();
     private SimulatedDisk disk;
@@ -75,11 +77,11 @@ class HoldSearchTest {
         void run() throws IOException;
     }
 
-    /** Runs the work, and the other step before its nth call at which no swap is under way. Returns whether it came. */
+    /** Runs the work, and the other step before its nth call that is under no lock. Returns whether it came. */
     private boolean interleave(Step work, int call, Step other) throws IOException {
         int[] countdown = {call};
         disk.intercept((operation, path, bytes) -> {
-            if (Collections.disjoint(calls, SWAPPING) && countdown[0]-- == 0) {
+            if (Collections.disjoint(calls, LOCKING) && countdown[0]-- == 0) {
                 other.run();
             }
         });
