@@ -56,10 +56,8 @@ final class Device implements ByteSource, Closeable {
                 Set<OpenOption> direct = new HashSet<>(options);
                 direct.add(DIRECT);
                 return new Device(SelfLockedFile.open(settings.path(), direct), (int) unit);
-            } catch (IOException
-                    | UnsupportedOperationException
-                            e) { // The file system has no direct I/O, or is not listed, or the plain open below will
-                // fail too and say why.
+            } catch (IOException | UnsupportedOperationException e) {
+                // The file system has no direct I/O or is not listed, or the plain open below will fail and say why.
             }
         }
         return new Device(SelfLockedFile.open(settings.path(), options), 1);
