@@ -21,6 +21,8 @@
   <modules>
     <module>forelog-bom</module>
     <module>forelog-core</module>
+    <module>codecs/forelog-lz4</module>
+    <module>codecs/forelog-zstd</module>
     <module>forelog-testkit</module>
     <module>storages/forelog-s3</module>
     <module>storages/forelog-hdfs</module>
@@ -81,6 +83,11 @@
         <version>3.27.7</version>
       </dependency>
       <dependency>
+        <groupId>org.bouncycastle</groupId>
+        <artifactId>bcprov-jdk18on</artifactId>
+        <version>1.83</version>
+      </dependency>
+      <dependency>
         <groupId>net.jqwik</groupId>
         <artifactId>jqwik</artifactId>
         <version>1.9.3</version>
@@ -103,6 +110,16 @@
       <dependency>
         <groupId>io.forelog</groupId>
         <artifactId>forelog-hdfs</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-lz4</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-zstd</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
@@ -303,7 +320,7 @@
               <skip>${maven.install.skip}</skip>
               <doclint>all</doclint>
               <legacyMode>${javadoc.classPath}</legacyMode>
-              <excludePackageNames>io.forelog.storage.support</excludePackageNames>
+              <excludePackageNames>io.forelog.codec:io.forelog.storage.support</excludePackageNames>
               <failOnWarnings>${javadoc.strict}</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>

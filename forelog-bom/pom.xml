@@ -37,6 +37,16 @@
       </dependency>
       <dependency>
         <groupId>io.forelog</groupId>
+        <artifactId>forelog-lz4</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-zstd</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
         <artifactId>forelog-spark</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -25,6 +25,16 @@
     </dependency>
     <dependency>
       <groupId>io.forelog</groupId>
+      <artifactId>forelog-lz4</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-zstd</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
       <artifactId>forelog-s3</artifactId>
       <scope>runtime</scope>
     </dependency>
@@ -140,7 +150,7 @@
                   <manifestEntries>
                     <Implementation-Version>${project.version}</Implementation-Version>
                     <Multi-Release>true</Multi-Release>
-                    <!-- Hadoop looks for its native library, of which JDK 24 and later would warn. -->
+                    <!-- LZ4, Zstandard and Hadoop load native libraries, of which JDK 24 and later would warn. -->
                     <Enable-Native-Access>ALL-UNNAMED</Enable-Native-Access>
                   </manifestEntries>
                 </transformer>

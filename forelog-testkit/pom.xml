@@ -38,6 +38,16 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-lz4</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-zstd</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer-junit</artifactId>
       <version>0.30.0</version>

@@ -23,6 +23,14 @@
       <artifactId>forelog-testkit</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-lz4</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-zstd</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

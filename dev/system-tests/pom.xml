@@ -79,9 +79,24 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.17</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-lz4</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-zstd</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

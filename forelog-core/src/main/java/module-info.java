@@ -8,11 +8,16 @@ module io.forelog {
 
     exports io.forelog;
     exports io.forelog.storage;
+    exports io.forelog.codec to
+            io.forelog.lz4,
+            io.forelog.zstd;
     exports io.forelog.storage.support to
             io.forelog.s3,
             io.forelog.hdfs,
+            io.forelog.zstd,
             io.forelog.spark,
             io.forelog.flink;
 
+    uses io.forelog.codec.Codec;
     uses io.forelog.storage.StorageProvider;
 }

@@ -52,6 +52,7 @@ final class Errors {
             case LOCKED -> new LogLockedException(message, refused, cause);
             case FENCED -> new FencedException(message, refused, cause);
             case FULL -> new LogFullException(message, refused, cause);
+            case KEY -> new LogKeyException(message, refused, cause);
             case NO_SUCH_LOG -> new NoSuchLogException(message, refused, cause);
             case NO_SUCH_RECORD -> new NoSuchRecordException(message, refused, cause);
             case UNEXPECTED_SEQUENCE -> new UnexpectedSequenceException(message, refused, cause);

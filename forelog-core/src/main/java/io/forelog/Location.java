@@ -12,16 +12,14 @@ import io.forelog.storage.StorageProvider;
 import io.forelog.storage.directory.DirectoryStorage;
 import io.forelog.storage.ring.RingSettings;
 import io.forelog.storage.ring.RingStorage;
+import io.forelog.storage.support.Services;
 import java.io.File;
 import java.io.IOException;
 import java.net.URLDecoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Locale;
-import java.util.Map;
-import java.util.ServiceLoader;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +29,8 @@ final class Location {
     /** A scheme has two letters or more, so that a Windows drive is none. */
     private static final Pattern SCHEME = Pattern.compile("([a-zA-Z][a-zA-Z0-9+.-]+):(.*)", Pattern.DOTALL);
 
-    private static final Map<String, StorageProvider> OWN_PROVIDERS = new ConcurrentHashMap<>();
+    private static final Services<String, StorageProvider> PROVIDERS =
+            new Services<>(StorageProvider.class, StorageProvider::scheme);
 
     private interface Opener {
         Storage open(Options options) throws IOException;
@@ -66,7 +65,7 @@ final class Location {
         if (scheme.equals("ring")) {
             return ring(location, parts.group(2));
         }
-        StorageProvider provider = provider(scheme);
+        StorageProvider provider = PROVIDERS.find(scheme);
         if (provider != null) {
             return new Location(location, options -> {
                 if (!provider.propertyNames().isEmpty()) {
@@ -94,27 +93,11 @@ final class Location {
         if (scheme.equals("ring")) {
             return RingSettings.propertyNames();
         }
-        StorageProvider provider = provider(scheme);
+        StorageProvider provider = PROVIDERS.find(scheme);
         if (provider != null) {
             return provider.propertyNames();
         }
         return scheme.equals("s3") || scheme.equals("hdfs") ? Set.of() : null;
-    }
-
-    private static @Nullable StorageProvider provider(String scheme) {
-        StorageProvider own =
-                OWN_PROVIDERS.computeIfAbsent(scheme, name -> find(name, Location.class.getClassLoader()));
-        // Not kept, since that would pin the caller's class loader.
-        return own != null ? own : find(scheme, Thread.currentThread().getContextClassLoader());
-    }
-
-    private static @Nullable StorageProvider find(String scheme, @Nullable ClassLoader loader) {
-        for (StorageProvider provider : ServiceLoader.load(StorageProvider.class, loader)) {
-            if (provider.scheme().equals(scheme)) {
-                return provider;
-            }
-        }
-        return null;
     }
 
     private static Location ring(String location, String rest) {
@@ -159,7 +142,8 @@ final class Location {
         return Errors.call(name, () -> {
             Storage storage = opener.open(options);
             Workers workers = options.workers();
-            Connection connection = new Connection(new IdleRelease(storage, workers), workers, new LifeCycle(name));
+            Connection connection =
+                    new Connection(new IdleRelease(storage, workers), workers, new LifeCycle(name), options.packers());
             try {
                 return use.of(connection);
             } catch (IOException | RuntimeException | Error e) {

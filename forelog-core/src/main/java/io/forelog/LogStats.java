@@ -8,12 +8,16 @@ import io.forelog.holds.Hold;
 import io.forelog.manifest.Snapshot;
 import io.forelog.storage.Storage;
 import java.util.Collections;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.SortedSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** A log at one moment. Immutable. */
@@ -74,6 +78,30 @@ public final class LogStats {
     /** {@return the size of all segments, without space that is set aside for more} */
     public long bytes() {
         return manifest.bytes();
+    }
+
+    /** {@return what {@link #bytes()} would be if no record were compressed or encrypted} */
+    public long plainBytes() {
+        return segments().stream().mapToLong(SegmentStats::plainBytes).sum();
+    }
+
+    /** {@return the codecs that the segments were written with, {@code NONE} included} */
+    public Set<Compression> compressions() {
+        Set<Compression> codecs = EnumSet.noneOf(Compression.class);
+        segments().forEach(segment -> codecs.add(segment.compression()));
+        return codecs;
+    }
+
+    /** {@return the ids of the keys that it takes to read all records; any other key can be retired} */
+    public SortedSet<Integer> keyIds() {
+        SortedSet<Integer> ids = new TreeSet<>();
+        segments().forEach(segment -> segment.keyId().ifPresent(ids::add));
+        return ids;
+    }
+
+    /** {@return whether appending takes keys; older segments may be in the clear all the same} */
+    public boolean encrypted() {
+        return manifest.lastKey() != null;
     }
 
     /** {@return the segments, in order} */

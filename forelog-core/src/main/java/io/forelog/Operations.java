@@ -59,7 +59,8 @@ final class Operations {
                 options,
                 connection -> new Verification(
                         options.progress(),
-                        (progress, listener) -> DamageSurvey.of(named(connection, options), progress, listener)));
+                        (progress, listener) ->
+                                DamageSurvey.of(named(connection, options), connection.packers(), progress, listener)));
     }
 
     static Verification repair(Location location, RepairMode mode, Path saveTo, Options options) throws LogException {
@@ -76,8 +77,8 @@ final class Operations {
             Storage damaged = named(log, options);
             return new Verification(
                     options.progress(),
-                    (progress, listener) ->
-                            Repair.repair(damaged, salvage, options.takeOver(), saved, progress, listener));
+                    (progress, listener) -> Repair.repair(
+                            damaged, log.packers(), salvage, options.takeOver(), saved, progress, listener));
         });
     }
 
@@ -88,7 +89,9 @@ final class Operations {
                     Copying.copy(view.access, connection.storage(), options.progress()::advanced);
                     return target;
                 } catch (Fault e) {
-                    boolean ofSource = e.kind() == Fault.Kind.DAMAGED || e.kind() == Fault.Kind.NO_SUCH_RECORD;
+                    boolean ofSource = e.kind() == Fault.Kind.DAMAGED
+                            || e.kind() == Fault.Kind.NO_SUCH_RECORD
+                            || e.kind() == Fault.Kind.KEY;
                     throw ofSource ? Errors.translate(view.location, e) : e;
                 }
             });

@@ -5,6 +5,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.cleanup.Compaction;
 import io.forelog.cleanup.Retention;
+import io.forelog.codec.CodecId;
+import io.forelog.connection.Packers;
+import io.forelog.crypto.KeySource;
 import io.forelog.owner.OwnerSettings;
 import io.forelog.pool.SharedWorkers;
 import io.forelog.pool.Workers;
@@ -15,9 +18,11 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import javax.crypto.SecretKey;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -55,6 +60,14 @@ public final class Options {
         Map<String, Object> properties = Map.of();
 
         ProgressListener progress = new ProgressListener() {};
+
+        boolean keysRequired = false;
+
+        @Nullable
+        Compression compression;
+
+        @Nullable
+        KeyRing keys;
 
         @Nullable
         Supplier<Workers> workers;
@@ -173,6 +186,56 @@ public final class Options {
      */
     public Options withReadAhead(long bytes) {
         return with(copy -> copy.readAhead = within("the read-ahead", bytes, 0, GIB));
+    }
+
+    /** {@return how appended records are compressed} */
+    public Compression compression() {
+        return values.compression == null ? Compression.NONE : values.compression;
+    }
+
+    /**
+     * Chooses the codec. Until this is called, appended records are not compressed, and those that a copy, a compaction
+     * or a repair writes again keep the codec that they had.
+     *
+     * @param compression for all that is written
+     * @return a copy with that {@link #compression()}
+     */
+    public Options withCompression(Compression compression) {
+        return with(copy -> copy.compression = requireNonNull(compression));
+    }
+
+    /** {@return the keys with which records are read and written, if any} */
+    public Optional<KeyRing> encryption() {
+        return Optional.ofNullable(values.keys);
+    }
+
+    /**
+     * Encrypts the keys and values of all records that are written, with XAES-256-GCM under the ring's current key. From
+     * then on, an owner without keys cannot append. Records that the log has already stay as they are.
+     *
+     * @param keys with the keys of all records that are to be read
+     * @return a copy with that {@link #encryption()}
+     */
+    public Options withEncryption(KeyRing keys) {
+        return with(copy -> copy.keys = requireNonNull(keys));
+    }
+
+    /**
+     * Tells what becomes of an owner that opens an encrypted log without keys.
+     *
+     * @return true if it is refused before any write; false if it may trim and truncate, and only its appends are refused
+     */
+    public boolean keysRequired() {
+        return values.keysRequired;
+    }
+
+    /**
+     * {@return a copy with that {@link #keysRequired()}}
+     *
+     * @param required the new value
+     */
+    public Options withKeysRequired(boolean required) {
+        return with(copy -> copy.keysRequired = required);
     }
 
     /** {@return how many bytes retention keeps: it drops the oldest segment while the others have that many} */
@@ -406,12 +469,31 @@ public final class Options {
         return values.workers == null ? new SharedWorkers() : values.workers.get();
     }
 
+    Packers packers() {
+        return new Packers(
+                values.compression == null ? null : CodecId.valueOf(values.compression.name()),
+                values.keys == null ? null : new RingAsSource(values.keys));
+    }
+
+    private record RingAsSource(KeyRing ring) implements KeySource {
+        @Override
+        public int currentId() {
+            return ring.currentId();
+        }
+
+        @Override
+        public Optional<SecretKey> key(int id) {
+            return ring.key(id);
+        }
+    }
+
     OwnerSettings ownerSettings(Traits storage) {
         long keyMemory = Math.min(compactionMemory(), Runtime.getRuntime().maxMemory() / 4);
         return new OwnerSettings(
                 writeSettings(storage),
                 createIfMissing() && expectedOwnerName().isEmpty(),
                 takeOver(),
+                keysRequired(),
                 ownerName(),
                 expectedOwnerName(),
                 readAhead(),

@@ -1,7 +1,9 @@
 package io.forelog;
 
+import io.forelog.crypto.KeyMark;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
+import java.util.OptionalInt;
 
 /** One segment of a log at one moment. Immutable. */
 public final class SegmentStats {
@@ -33,6 +35,22 @@ public final class SegmentStats {
     /** {@return its size, trimmed records included} */
     public long bytes() {
         return entry.bytes();
+    }
+
+    /** {@return what its size would be if no record were compressed or encrypted} */
+    public long plainBytes() {
+        return entry.plainBytes();
+    }
+
+    /** {@return the codec that it was written with} */
+    public Compression compression() {
+        return Compression.valueOf(entry.packing().codec().name());
+    }
+
+    /** {@return the id of the key that all its records are encrypted with, or nothing if none is} */
+    public OptionalInt keyId() {
+        KeyMark key = entry.packing().key();
+        return key == null ? OptionalInt.empty() : OptionalInt.of(key.id());
     }
 
     /** {@return whether it is the last segment and may still grow} */

@@ -24,6 +24,11 @@ public final class WriteStats {
         return reading.bytes();
     }
 
+    /** {@return what {@link #bytes()} would be if no record were compressed or encrypted} */
+    public long plainBytes() {
+        return reading.plainBytes();
+    }
+
     /** {@return how many flushes have completed} */
     public long flushes() {
         return reading.flushes();

@@ -34,6 +34,7 @@ class ArchitectureTest {
                     "connection",
                     "fault watch",
                     "format",
+                    "codec crypto",
                     "storage.directory storage.ring",
                     "storage.file",
                     "storage.support",
@@ -73,7 +74,7 @@ class ArchitectureTest {
         classes()
                 .should()
                 .onlyDependOnClassesThat()
-                .resideInAnyPackage("io.forelog..", "java..", "jdk.jfr..", "org.jspecify..", "")
+                .resideInAnyPackage("io.forelog..", "java..", "javax.crypto..", "jdk.jfr..", "org.jspecify..", "")
                 .check(CORE);
     }
 

@@ -26,7 +26,8 @@ class KillTest {
         public static void main(String[] arguments) throws Exception {
             Forelog log = Forelog.open(arguments[0], Options.defaults().withSegmentSize(256 << 10));
             Logs.inParallel(4, thread -> {
-                while (true) {
+                // Or it would fill the disk, after a test that was itself killed.
+                while (!System.out.checkError()) {
                     long seed = ThreadLocalRandom.current().nextLong();
                     LogBatch batch = new LogBatch();
                     for (int i = 0; i < BATCH; i++) {

@@ -11,12 +11,16 @@ import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.Arrays;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -64,6 +68,7 @@ class ModelTest {
     private long next;
     private long horizon;
     private long checkpoint;
+    private boolean packs;
 
     @Provide
     Arbitrary<List<Step>> steps() {
@@ -87,8 +92,9 @@ class ModelTest {
         next = 0;
         horizon = 0;
         directory = Files.createTempDirectory("forelog-model");
+        packs = steps.get(0).seed() % 2 == 0;
         log = Forelog.open(directory, options(new Random(steps.get(0).seed())));
-        try (LogView view = Forelog.openView(directory)) {
+        try (LogView view = Forelog.openView(directory, packing(new Random(0)))) {
             for (Step step : steps) {
                 apply(step.kind(), new Random(step.seed()), view);
             }
@@ -102,8 +108,26 @@ class ModelTest {
         assertThat(directory).doesNotExist();
     }
 
-    private static Options options(Random random) {
-        return Options.defaults()
+    /** In half of the runs, each open has a codec and a current key of its own. */
+    private Options packing(Random random) {
+        int current = random.nextInt(3);
+        KeyRing keys = new KeyRing() {
+            @Override
+            public int currentId() {
+                return current;
+            }
+
+            @Override
+            public Optional<SecretKey> key(int id) {
+                return Optional.of(new SecretKeySpec(Logs.value(id, 32), "AES"));
+            }
+        };
+        Compression codec = random.nextInt(3) == 0 ? Compression.NONE : Compression.DEFLATE;
+        return packs ? Options.defaults().withCompression(codec).withEncryption(keys) : Options.defaults();
+    }
+
+    private Options options(Random random) {
+        return packing(random)
                 .withClock(Clock.fixed(Instant.ofEpochMilli(NOW), ZoneOffset.UTC))
                 .withSegmentSize(512L << random.nextInt(14))
                 .withBufferSize(4096L << random.nextInt(10))
@@ -112,7 +136,9 @@ class ModelTest {
 
     private static byte[] bytes(Random random) {
         int most = random.nextInt(40) == 0 ? 400_000 : random.nextInt(4) == 0 ? 20_000 : 100;
-        return Logs.value(random.nextLong(), random.nextInt(most));
+        byte[] bytes = Logs.value(random.nextLong(), random.nextInt(most));
+        Arrays.fill(bytes, random.nextInt(bytes.length + 1), bytes.length, (byte) most); // So that some of it shrinks.
+        return bytes;
     }
 
     private void apply(Kind kind, Random random, LogView view) throws IOException {
@@ -174,8 +200,8 @@ class ModelTest {
             case COPY -> {
                 Path target = directory.resolve("copy");
                 log.sync();
-                Forelog.copy(directory, target);
-                try (Forelog copy = Forelog.open(target)) {
+                Forelog.copy(directory.toString(), target.toString(), packing(random));
+                try (Forelog copy = Forelog.open(target, packing(random))) {
                     compare(copy, first);
                     assertThat(copy.checkpoints()).isEqualTo(log.checkpoints());
                 }

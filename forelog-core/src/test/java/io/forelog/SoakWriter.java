@@ -21,7 +21,7 @@ final class SoakWriter {
     public static void main(String[] arguments) throws Exception {
         write(
                 Forelog.open(arguments[0], OPTIONS),
-                () -> true,
+                () -> !System.out.checkError(),
                 (sequence, seed) -> System.out.print(sequence + " " + seed + "\n"));
     }
 

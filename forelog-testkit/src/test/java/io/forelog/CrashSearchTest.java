@@ -167,6 +167,32 @@ class CrashSearchTest {
         }
     }
 
+    static Stream<org.junit.jupiter.params.provider.Arguments> packedCases() {
+        return Stream.of(Rig.values())
+                .flatMap(rig -> Stream.of(
+                                Workload.APPEND_AND_ROLL,
+                                Workload.WRITE_AND_APPEND_ASYNC,
+                                Workload.BATCHES_THAT_SPAN_FRAMES,
+                                Workload.TRUNCATE,
+                                Workload.COMPACT_THEN_ROLL_BACK)
+                        .filter(work -> Effort.FULL || (rig == Rig.DIRECTORY && work == Workload.APPEND_AND_ROLL))
+                        .map(work -> org.junit.jupiter.params.provider.Arguments.of(rig, work)));
+    }
+
+    /** Each owner, also each that recovers, has another codec and another key than the one before. */
+    @ParameterizedTest
+    @MethodSource("packedCases")
+    @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
+    void soDoesACrashWhileCodecsAndKeysChange(Rig rig, Workload workload) throws IOException {
+        for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
+            Driver driver = new Driver(rig, rig.newDisk(seed), SMALL);
+            driver.packingTurn = (int) ((seed + workload.name().length() + (rig == Rig.RING ? 3 : 0)) % 6);
+            int states = CrashSearch.search(driver, "seed " + seed, workload.script);
+            assertThat(states).as("distinct crash states").isGreaterThan(500);
+            STATES.addAndGet(states);
+        }
+    }
+
     @ParameterizedTest
     @MethodSource("cases")
     void failureOfAnyOneCallLosesNothingAcknowledged(Rig rig, Workload workload) throws IOException {

@@ -23,9 +23,10 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class DamageTest {
-    @Test
-    void everyFlippedByteGivesTheRightRecordsOrAnErrorWithItsPlace() throws IOException {
-        Driver whole = closedLog();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void everyFlippedByteGivesTheRightRecordsOrAnErrorWithItsPlace(boolean packed) throws IOException {
+        Driver whole = closedLog(packed);
         Set<Long> everLost = new TreeSet<>();
         for (Path file : files(whole, "")) {
             for (long position = 0; position < Files.size(file); position += Effort.of(61, 1)) {
@@ -49,7 +50,8 @@ class DamageTest {
         } catch (CorruptLogException e) {
             LogDamage damage = e.damage();
             assertThat(damage.segment()).isPresent();
-            assertThat(damage.position().orElseThrow()).isBetween(position - 320, position);
+            assertThat(damage.position().orElseThrow())
+                    .isBetween(position - (log.packingTurn < 0 ? 320 : 376), position);
             unreadable = LongStream.range(
                             damage.sequence().orElseThrow(),
                             damage.nextReadableSequence().orElseThrow())
@@ -90,11 +92,12 @@ class DamageTest {
         assertThatThrownBy(killed::look).hasMessageContaining("next readable sequence is 2");
     }
 
-    @Test
-    void missingOrShortenedSegmentIsReportedAndNeverAShorterLog() throws IOException {
-        Driver whole = closedLog();
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void missingOrShortenedSegmentIsReportedAndNeverAShorterLog(boolean packed) throws IOException {
+        Driver whole = closedLog(packed);
         for (Path segment : files(whole, ".segment")) {
-            for (long size : new long[] {-1, 0, 96, 300}) {
+            for (long size : new long[] {-1, 0, 96, packed ? 200 : 300}) {
                 Driver damaged = copy(whole);
                 if (size < 0) {
                     Files.delete(same(damaged, segment));
@@ -107,7 +110,7 @@ class DamageTest {
                 assertThatThrownBy(copy(damaged)::open).isInstanceOf(CorruptLogException.class);
                 long lost = Fixtures.repair(damaged, RepairMode.SALVAGE).lostBySalvage();
                 assertThat(Fixtures.missing(damaged)).isNotEmpty().hasSize((int) lost);
-                try (Forelog log = Forelog.open(directory(damaged))) {
+                try (Forelog log = Forelog.open(directory(damaged), damaged.keyed())) {
                     assertThat(log.append(new byte[1]))
                             .as("lost sequences are not used again")
                             .isEqualTo(30);
@@ -124,6 +127,28 @@ class DamageTest {
                 .isInstanceOf(CorruptLogException.class)
                 .hasMessageContaining("manifest is missing");
         assertThatThrownBy(log::look).isInstanceOf(CorruptLogException.class);
+    }
+
+    @Test
+    void packedLogWithoutAManifestIsPutTogetherWithoutItsKeys() throws IOException {
+        Driver log = closedLog(true);
+        LogStats before = stats(log);
+        Fixtures.loseManifest(log);
+        Forelog.repair(directory(log), RepairMode.SALVAGE, log.disk.path("/saved"));
+
+        assertThat(Fixtures.missing(log)).isEmpty();
+        LogStats after = stats(log);
+        assertThat(after.keyIds()).isEqualTo(before.keyIds()).hasSize(3);
+        assertThat(after.plainBytes() - after.bytes()).isEqualTo(before.plainBytes() - before.bytes());
+        assertThatThrownBy(() ->
+                        Forelog.open(directory(log), Options.defaults().withEncryption(KeyRing.of(1, Packings.key(9)))))
+                .isInstanceOf(LogKeyException.class);
+    }
+
+    private static LogStats stats(Driver log) throws IOException {
+        try (LogView view = Forelog.openView(directory(log))) {
+            return view.stats();
+        }
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.forelog;
 
+import static io.forelog.Forgery.crc;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -16,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
-import java.util.zip.CRC32C;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -26,6 +26,8 @@ import org.junit.jupiter.api.Test;
  */
 class DecoderFuzzTest {
     private static final int EDIT_BYTES = 5;
+    private static final int PLAIN_SEGMENTS = 2;
+    private static final long FIRST_ENCRYPTED = 11;
     private static final long MOST_ALLOCATED_BYTES = 32 << 20;
     private static final List<Path> FILES = new ArrayList<>();
     private static final List<List<Integer>> FRAMES = new ArrayList<>();
@@ -41,17 +43,19 @@ class DecoderFuzzTest {
         original.append(1, 2, 3);
         original.workers.idle();
         original.append(4);
-        assertThat(original.log.stats().segments()).hasSize(2);
+        original.packingTurn = 5;
+        original.reopen();
+        original.append(300, 301);
+        original.append(70_000);
+        original.append(9);
+        assertThat(original.log.stats().segments()).hasSize(3);
+        assertThat(original.log.stats().compressions()).contains(Compression.ZSTD);
         original = Fixtures.copy(original);
-        FILES.addAll(Fixtures.files(original, ".segment").subList(0, 2));
+        FILES.addAll(Fixtures.files(original, ".segment").subList(0, 3));
         for (Path segment : FILES) {
             ByteBuffer bytes = ByteBuffer.wrap(Files.readAllBytes(segment));
             List<Integer> starts = new ArrayList<>(List.of(0));
-            for (int at = 96;
-                    at + 40 <= bytes.limit() && bytes.get(at + 13) != 0;
-                    at += (47 + bytes.getInt(at + 4)) & -8) {
-                starts.add(at);
-            }
+            starts.addAll(Forgery.frameStarts(bytes));
             FRAMES.add(starts);
         }
     }
@@ -89,13 +93,16 @@ class DecoderFuzzTest {
         }
         Set<Map.Entry<Long, ByteBuffer>> stored = new HashSet<>();
         if (forged) {
-            for (int file = 0; file < FILES.size(); file++) {
+            for (int file = 0; file < PLAIN_SEGMENTS; file++) {
                 byte[] segment = Files.readAllBytes(Fixtures.same(log, FILES.get(file)));
                 FRAMES.get(file).stream().skip(1).forEach(start -> ReferenceDecoder.addRecords(segment, start, stored));
             }
-        } else {
-            log.model.items.forEach((sequence, item) -> stored.add(Map.entry(sequence, item.value())));
         }
+        // No forgery makes an encrypted record into another.
+        log.model
+                .items
+                .tailMap(forged ? FIRST_ENCRYPTED : 0)
+                .forEach((sequence, item) -> stored.add(Map.entry(sequence, item.value())));
         com.sun.management.ThreadMXBean threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         long before = threads.getCurrentThreadAllocatedBytes();
         Path directory = Fixtures.directory(log);
@@ -116,7 +123,7 @@ class DecoderFuzzTest {
 
     /** Whatever is delivered, by a point read or before an error, is a record that the bytes hold. */
     private static void compare(Path directory, Set<Map.Entry<Long, ByteBuffer>> stored) throws IOException {
-        try (LogView view = Forelog.openView(directory)) {
+        try (LogView view = Forelog.openView(directory, original.keyed())) {
             attempt(() -> {
                 byte[] value = view.read(5).value();
                 requireStored(5, value == null ? null : ByteBuffer.wrap(value), stored);
@@ -178,22 +185,8 @@ class DecoderFuzzTest {
         if (forged && start == 0) {
             bytes.putInt(92, crc(bytes.slice(0, 92)));
         } else if (forged) {
-            int body = bytes.getInt(start + 4);
-            if (body >= 0 && body <= bytes.limit() - start - 40) {
-                bytes.putInt(start + 8, crc(bytes.slice(start + 40, body)));
-            }
-            ByteBuffer seeded = ByteBuffer.allocate(76)
-                    .put(bytes.slice(16, 32))
-                    .putLong(start)
-                    .put(bytes.slice(start + 4, 36));
-            bytes.putInt(start, crc(seeded.flip()));
+            Forgery.seal(bytes, start);
         }
         Fixtures.overwrite(file, 0, bytes.array());
-    }
-
-    private static int crc(ByteBuffer bytes) {
-        CRC32C crc = new CRC32C();
-        crc.update(bytes);
-        return (int) crc.getValue();
     }
 }

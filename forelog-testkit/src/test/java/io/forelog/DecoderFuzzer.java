@@ -17,4 +17,10 @@ class DecoderFuzzer {
     void decodersGiveATypedErrorOrTheRightResult(byte[] input) throws IOException {
         DecoderFuzzTest.check(input);
     }
+
+    @FuzzTest(maxDuration = "10m")
+    @org.junit.jupiter.api.Timeout(value = 12, unit = TimeUnit.MINUTES)
+    void unpackingGivesATypedErrorOrTheRightResult(byte[] input) throws IOException {
+        UnpackingFuzzTest.check(input);
+    }
 }

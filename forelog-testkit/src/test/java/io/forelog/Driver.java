@@ -37,6 +37,9 @@ final class Driver {
     /** False once a second owner has come. */
     boolean alone = true;
 
+    /** Unless it is negative: which of the {@link Packings} the last owner had. Each takes the next. */
+    int packingTurn = -1;
+
     Model model = new Model();
 
     /** Besides the model: what the log becomes if the operation that is under way, or failed, takes effect. */
@@ -60,6 +63,7 @@ final class Driver {
         driver.model = model.copy();
         others.forEach(other -> driver.others.add(other.copy()));
         driver.serial = serial + 100_000;
+        driver.packingTurn = packingTurn;
         return driver;
     }
 
@@ -70,11 +74,17 @@ final class Driver {
         return driver;
     }
 
+    /** The options, with all keys that the log may need. */
+    Options keyed() {
+        return packingTurn < 0 ? options : Packings.ofTurn(options, packingTurn);
+    }
+
     private Options placed() {
-        return between.apply(rig.on(disk)).in(options.withClock(STILL));
+        return between.apply(rig.on(disk)).in(keyed().withClock(STILL));
     }
 
     void open() throws IOException {
+        packingTurn += packingTurn < 0 ? 0 : 1;
         ManualWorkers own = new ManualWorkers();
         log = Forelog.open(Place.LOCATION, placed().withWorkers(() -> own));
         workers = own;

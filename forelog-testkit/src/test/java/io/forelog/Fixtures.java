@@ -3,6 +3,7 @@ package io.forelog;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Model.Item;
+import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -29,8 +30,18 @@ final class Fixtures {
 
     /** A closed log of 30 records in batches of two, in several segments. */
     static Driver closedLog() throws IOException {
-        Driver driver = open(1, SMALL);
+        return closedLog(false);
+    }
+
+    /** If it is packed, it has had six owners with codecs and keys of their own. */
+    static Driver closedLog(boolean packed) throws IOException {
+        Driver driver = new Driver(Rig.DIRECTORY, new SimulatedDisk(1), SMALL);
+        driver.packingTurn = packed ? 0 : -1;
+        driver.open();
         for (int i = 0; i < 15; i++) {
+            if (packed && i % 3 == 2) {
+                driver.reopen();
+            }
             driver.append(150, 100);
             if (i % 5 == 0) {
                 driver.workers.idle();
@@ -91,12 +102,16 @@ final class Fixtures {
         while (Files.exists(driver.disk.path("/saved" + number))) {
             number++;
         }
-        return Forelog.repair(directory(driver), mode, driver.disk.path("/saved" + number));
+        return Forelog.repair(
+                Place.LOCATION,
+                mode,
+                driver.disk.path("/saved" + number),
+                Rig.DIRECTORY.on(driver.disk).in(driver.keyed()));
     }
 
     /** Opens the log as its owner, checks each record against the model, and returns the sequences that are absent. */
     static List<Long> missing(Driver driver) throws IOException {
-        try (Forelog log = Forelog.open(directory(driver))) {
+        try (Forelog log = Forelog.open(directory(driver), driver.keyed())) {
             Map<Long, Item> rest = new TreeMap<>(driver.model.items);
             Model.Content.of(log).values().forEach((sequence, value) -> {
                 assertThat(rest).containsKey(sequence);

@@ -24,7 +24,8 @@ final class Model {
         ByteBuffer value() {
             ByteBuffer bytes = ByteBuffer.allocate(length);
             for (int i = 0; i < length; i++) {
-                bytes.put(i, (byte) ((serial >> (8 * (i % 3))) + i / 3));
+                // Every second one repeats itself soon enough to shrink.
+                bytes.put(i, (byte) ((serial >> (8 * (i % 3))) + i / 3 % (serial % 2 == 0 ? 256 : 7)));
             }
             return bytes;
         }

@@ -53,6 +53,7 @@ class RandomCrashTest {
             try {
                 Random random = new Random(new SplittableRandom(seed).nextLong());
                 Driver driver = new Driver(rig, rig.newDisk(seed), options(random));
+                driver.packingTurn = seed % 2 == 0 ? 0 : -1;
                 for (int life = 0; life < 30; life++) {
                     driver = liveUntilCrash(driver, random);
                     driver.options = options(random);
@@ -150,6 +151,7 @@ class RandomCrashTest {
             try {
                 Random random = new Random(new SplittableRandom(seed).nextLong());
                 Driver driver = new Driver(rig, rig.newDisk(seed), options(random));
+                driver.packingTurn = seed % 2 == 0 ? 0 : -1;
                 for (int life = 0; life < 6; life++) {
                     driver = new Crowd(driver, random).run();
                     driver.options = options(random);
@@ -186,7 +188,7 @@ class RandomCrashTest {
             trimmed.set(driver.model.first);
             starts.add(driver.model.first);
             Place place = driver.rig.on(driver.disk);
-            Options options = Storages.overlapping(place).in(driver.options);
+            Options options = Storages.overlapping(place).in(driver.keyed());
             Random when = new Random(random.nextLong());
             driver.disk.intercept((operation, path, bytes) -> {
                 if (when.nextInt(16) == 0) {

@@ -8,6 +8,7 @@ import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
@@ -42,6 +43,33 @@ class ReadAheadTest {
         }
         assertThat(most.get()).isBetween(4, 17);
         assertThat(reading).hasValue(0);
+    }
+
+    @Test
+    void packedBlocksAreUnpackedAheadAndTroubleInThemIsMetInOrder() throws IOException {
+        Driver log = new Driver(Rig.DIRECTORY, new SimulatedDisk(1), Options.defaults());
+        log.packingTurn = 1;
+        Random random = new Random(1);
+        for (int owner = 0; owner < 5; owner++) {
+            log.open();
+            for (int i = 0; i < 1500; i++) {
+                log.write(random.nextInt(i % 500 == 499 ? 900_000 : i % 20 == 0 ? 90_000 : 2000));
+            }
+            log.sync();
+            log.close();
+        }
+        try (LogView view = Forelog.openView(directory(log), log.keyed())) {
+            assertThat(log.model.allows(Model.Content.of(view))).isTrue();
+        }
+        // The fourth owner had key 2.
+        KeyRing some = KeyRing.of(Map.of(0, Packings.key(0), 1, Packings.key(1)));
+        try (LogView view = Forelog.openView(directory(log), Options.defaults().withEncryption(some));
+                LogReader reader = view.reader(0)) {
+            for (long sequence = 0; sequence < 4500; sequence++) {
+                assertThat(reader.next() && reader.sequence() == sequence).isTrue();
+            }
+            assertThatThrownBy(reader::next).isInstanceOf(LogKeyException.class).hasMessageContaining("key 2");
+        }
     }
 
     @Test

@@ -38,6 +38,7 @@ import picocli.CommandLine.Option;
             "3:damage",
             "4:locked, or fenced by another owner",
             "5:full",
+            "6:wrong or missing key",
             "130:stopped by Ctrl-C"
         })
 public final class Main implements Invocation {

@@ -8,6 +8,7 @@ import java.io.BufferedReader;
 import java.io.DataOutputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.zip.CRC32C;
 import java.util.zip.CheckedInputStream;
@@ -16,14 +17,19 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Runs the built jar as a process, for all that needs real pipes, signals or a small heap. */
 class PackagedToolIT extends OnMachine {
 
-    @Test
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
     @Tag("heavy")
-    void inputLargerThanTheHeapComesBackIdentical() throws Exception {
-        Process append = machine.forelog("append", "log");
+    void inputLargerThanTheHeapComesBackIdentical(boolean packed) throws Exception {
+        Tool.run("keygen", directory.resolve("keys"));
+        List<String> keys = List.of("env", "FORELOG_KEY_FILE=" + (packed ? "keys" : ""));
+        Process append = machine.forelogUnder(keys, "append", "log", "--compression", packed ? "zstd" : "none");
         CRC32C sent = new CRC32C();
         try (OutputStream in = new CheckedOutputStream(append.getOutputStream(), sent)) {
             for (int i = 0; i < 150; i++) {
@@ -33,7 +39,7 @@ class PackagedToolIT extends OnMachine {
             }
         }
         assertThat(append.waitFor()).isZero();
-        Process read = machine.forelog("read", "log");
+        Process read = machine.forelogUnder(keys, "read", "log");
         CRC32C received = new CRC32C();
         long bytes =
                 new CheckedInputStream(read.getInputStream(), received).transferTo(OutputStream.nullOutputStream());
@@ -53,6 +59,22 @@ class PackagedToolIT extends OnMachine {
         assertThat(acks.readLine()).isEqualTo("1");
         assertThat(followed.readLine()).isEqualTo("b");
         assertThat(machine.forelog("trim", "log", "--before", 1).waitFor()).isEqualTo(4);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"lz4", "zstd"})
+    void followerWithTheKeyFileInItsEnvironmentFindsANewKeyAndEveryCodec(String codec) throws Exception {
+        Path log = directory.resolve("log");
+        Path keys = directory.resolve("keys");
+        Tool.run("keygen", keys);
+        Tool.pipe("a\n", "append", log, "--key-file", keys);
+        BufferedReader followed = machine.forelogUnder(
+                        List.of("env", "FORELOG_KEY_FILE=keys"), "read", "log", "--follow")
+                .inputReader(UTF_8);
+        assertThat(followed.readLine()).isEqualTo("a");
+        Tool.run("keygen", keys);
+        Tool.pipe("b".repeat(5000), "append", log, "--key-file", keys, "--compression", codec);
+        assertThat(followed.readLine()).isEqualTo("b".repeat(5000));
     }
 
     @Test

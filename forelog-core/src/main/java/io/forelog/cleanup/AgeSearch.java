@@ -5,6 +5,7 @@ import io.forelog.fault.Fault;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.Snapshot;
 import io.forelog.read.ForwardReader;
+import io.forelog.read.FrameWalker;
 import io.forelog.read.ReadAccess;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A record that is damaged, or whose timestamp lies far in the future, has no age that can be trusted. It stays until
  * a record after it is old, or until that age has passed since this search came across it.
+ *
+ * <p>Without a segment's key or codec, each record counts as no older than the newest in its frame.
  */
 final class AgeSearch {
     private static final long LEAST_FUTURE_MILLIS = TimeUnit.HOURS.toMillis(1);
@@ -135,7 +138,11 @@ final class AgeSearch {
                 if (span > Math.max(searchedTo, entry.firstSequence())) {
                     oldBefore(Math.min(span, entry.nextSequence()));
                 }
-                read(entry);
+                if (access.connection().packers().obstacleTo(entry.packing()) == null) {
+                    read(entry);
+                } else {
+                    readFrames(snapshot, entry);
+                }
             }
         }
     }
@@ -149,16 +156,10 @@ final class AgeSearch {
     private void read(SegmentEntry entry) throws IOException {
         try (ForwardReader records = new ForwardReader(access, searchedTo, entry.nextSequence())) {
             while (records.next()) {
-                skipTo(records.record().sequence());
-                timestamp = records.record().timestamp();
-                if (isAtYoungRecord()) {
+                long sequence = records.record().sequence();
+                if (!pass(sequence, sequence + 1, records.record().timestamp())) {
                     return;
                 }
-                searchedTo++;
-                if (timestamp < oldest) {
-                    oldBefore(searchedTo);
-                }
-                timestamp = Long.MIN_VALUE;
             }
             skipTo(entry.nextSequence());
         } catch (Fault e) {
@@ -166,9 +167,51 @@ final class AgeSearch {
             if (found == null) {
                 throw e;
             }
-            damage = damage == null ? found : damage;
-            searchedTo = Math.max(searchedTo + 1, found.nextReadable());
-            timestamp = Long.MIN_VALUE;
+            pass(found);
         }
+    }
+
+    private void readFrames(Snapshot snapshot, SegmentEntry entry) throws IOException {
+        try (FrameWalker frames =
+                new FrameWalker(access.storage(), snapshot.manifest().logId(), entry)) {
+            frames.seek(access.indexes().of(snapshot, entry).spanOf(searchedTo));
+            while (searchedTo < entry.nextSequence()) {
+                if (frames.inspectNext()) {
+                    long next = Math.min(frames.sequence(), entry.nextSequence());
+                    long first = Math.max(searchedTo, frames.frame().firstSequence());
+                    if (first < next && !pass(first, next, frames.scanner().highestTimestamp())) {
+                        return;
+                    }
+                } else {
+                    Damage found = frames.skipDamage();
+                    if (found == null) {
+                        skipTo(entry.nextSequence());
+                    } else if (found.nextReadable() > searchedTo) {
+                        pass(found);
+                    }
+                }
+            }
+        }
+    }
+
+    /** Goes past the records in a range, unless they are young. */
+    private boolean pass(long first, long next, long itsTimestamp) {
+        skipTo(first);
+        timestamp = itsTimestamp;
+        if (isAtYoungRecord()) {
+            return false;
+        }
+        searchedTo = next;
+        if (timestamp < oldest) {
+            oldBefore(next);
+        }
+        timestamp = Long.MIN_VALUE;
+        return true;
+    }
+
+    private void pass(Damage found) {
+        damage = damage == null ? found : damage;
+        searchedTo = Math.max(searchedTo + 1, found.nextReadable());
+        timestamp = Long.MIN_VALUE;
     }
 }

@@ -105,6 +105,11 @@ public final class CleanupWhenFull implements RoomMaker {
         return capacity == Long.MAX_VALUE;
     }
 
+    /** Without its key or codec, a segment can only go whole. */
+    private boolean canRewrite(SegmentEntry entry) {
+        return canRewrite() && access.connection().packers().obstacleTo(entry.packing()) == null;
+    }
+
     /** A rewrite that frees less would soon be followed by the next. */
     private long worthARewrite(SegmentEntry entry) {
         return Math.min(entry.end(), segmentBytes) / 2;
@@ -120,7 +125,7 @@ public final class CleanupWhenFull implements RoomMaker {
 
     private @Nullable SegmentEntry partlyTrimmed(Snapshot snapshot) {
         SegmentEntry first = snapshot.segmentFrom(snapshot.firstSequence());
-        return canRewrite() && first != null && first.firstSequence() < snapshot.firstSequence() ? first : null;
+        return first != null && first.firstSequence() < snapshot.firstSequence() && canRewrite(first) ? first : null;
     }
 
     private void rewrite(SegmentEntry first) throws IOException {
@@ -137,13 +142,13 @@ public final class CleanupWhenFull implements RoomMaker {
                     .spanOf(snapshot.firstSequence())
                     .start();
         }
-        long bytes = first.end();
+        long bytes = 0;
         try (ForwardReader records = new ForwardReader(access, snapshot.firstSequence(), first.nextSequence())) {
             while (records.next()) {
-                bytes -= SegmentRewriter.usualBytes(records.record());
+                bytes += SegmentRewriter.usualBytes(records.record());
             }
         }
-        return bytes;
+        return first.end() - first.storedBytesFor(bytes);
     }
 
     /**
@@ -167,7 +172,7 @@ public final class CleanupWhenFull implements RoomMaker {
         SegmentEntry last = manifest.segments().get(index);
         long held = holds.lowestHeld(manifest);
         long end = last.nextSequence();
-        if (canRewrite() && held > last.firstSequence() && (held < end || last.bytes() > 2 * segmentBytes)) {
+        if (canRewrite(last) && held > last.firstSequence() && (held < end || last.bytes() > 2 * segmentBytes)) {
             end = sequenceAfter(last, Math.max(toFree, worthARewrite(last)));
         }
         if (end > held) {
@@ -183,11 +188,11 @@ public final class CleanupWhenFull implements RoomMaker {
     /** The sequence before which the segment has about that many bytes of records, or else its end. */
     private long sequenceAfter(SegmentEntry entry, long bytes) throws IOException {
         long from = Math.max(entry.firstSequence(), state.known().firstSequence());
-        long left = bytes;
+        long passed = 0;
         try (ForwardReader records = new ForwardReader(access, from, entry.nextSequence())) {
             while (records.next()) {
-                left -= SegmentRewriter.usualBytes(records.record());
-                if (left <= 0) {
+                passed += SegmentRewriter.usualBytes(records.record());
+                if (entry.storedBytesFor(passed) >= bytes) {
                     return records.record().sequence() + 1;
                 }
             }

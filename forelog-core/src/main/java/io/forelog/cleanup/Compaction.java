@@ -60,6 +60,11 @@ public final class Compaction {
     /** Compacts the whole log, and returns how many records that removed. */
     public long run(Progress progress) throws IOException {
         requireSupport(tools.access().storage());
+        tools.access()
+                .connection()
+                .packers()
+                .requireRewritable(
+                        state.known().manifest(), state.known().manifest().segments());
         lock.lock();
         try {
             tools.editor().sealActive();

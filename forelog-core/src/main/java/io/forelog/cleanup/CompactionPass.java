@@ -221,6 +221,7 @@ final class CompactionPass {
                 }
             }
         }
+        one.keptBytes = entry.storedBytesFor(one.keptBytes);
         return one;
     }
 

@@ -3,12 +3,14 @@ package io.forelog.cleanup;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
+import io.forelog.format.Packing;
 import io.forelog.format.SegmentEntry;
 import io.forelog.holds.Holds;
 import io.forelog.manifest.OwnerState;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -75,7 +77,7 @@ public final class Joining {
         tools.editor().alone(() -> {
             Manifest manifest = state.known().manifest();
             List<SegmentEntry> run = mayBeDue()
-                    ? choose(manifest, damaged.keySet(), tools.write().segmentBytes(), mostSpanMillis)
+                    ? choose(manifest, unreadable(manifest), tools.write().segmentBytes(), mostSpanMillis)
                     : List.of();
             if (run.isEmpty() || holds.isBeingCopied(manifest)) {
                 return;
@@ -92,6 +94,20 @@ public final class Joining {
             }
         });
         return more[0];
+    }
+
+    /** The segments that are damaged, or whose key or codec this owner lacks. */
+    private Set<SegmentId> unreadable(Manifest manifest) {
+        Set<SegmentId> ids = new HashSet<>(damaged.keySet());
+        Map<Packing, Boolean> readable = new HashMap<>();
+        for (SegmentEntry entry : manifest.segments()) {
+            if (!readable.computeIfAbsent(
+                    entry.packing(),
+                    packing -> tools.access().connection().packers().obstacleTo(packing) == null)) {
+                ids.add(entry.id());
+            }
+        }
+        return ids;
     }
 
     /**

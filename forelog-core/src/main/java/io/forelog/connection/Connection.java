@@ -5,10 +5,10 @@ import io.forelog.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** What every open log has, owner or view: its storage, its threads and its life cycle. */
-public record Connection(Storage storage, Workers workers, LifeCycle life) implements Closeable {
+/** What every open log has, owner or view: its storage, its threads, its life cycle, and its codecs and keys. */
+public record Connection(Storage storage, Workers workers, LifeCycle life, Packers packers) implements Closeable {
     public Connection with(Storage other) {
-        return new Connection(other, workers, life);
+        return new Connection(other, workers, life, packers);
     }
 
     @Override

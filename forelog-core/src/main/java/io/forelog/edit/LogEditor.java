@@ -200,8 +200,25 @@ public final class LogEditor {
                 timestamp = Math.max(timestamp, frames.scanner().highestTimestamp());
                 end = frames.position();
             }
+            return entry.endingAt(sequence, end, timestamp, 0).saving(savedBefore(frames, end));
         }
-        return entry.endingAt(sequence, end, timestamp, 0);
+    }
+
+    /** What packing has saved before a position. Damage after it leaves that an estimate. */
+    private static long savedBefore(FrameWalker frames, long position) throws IOException {
+        SegmentEntry entry = frames.entry();
+        if (entry.packing().isPlain()) {
+            return 0;
+        }
+        long saved = entry.savedBytes();
+        frames.seek(position, 0, entry.end() - position);
+        if (frames.scanner().readHeader()) {
+            frames.seek(position, frames.frame().firstSequence(), entry.end() - position);
+        }
+        while (frames.inspectNext()) {
+            saved -= frames.scanner().plainBytes() - frames.frame().bodyBytes();
+        }
+        return frames.position() >= entry.end() ? saved : (long) ((double) entry.savedBytes() * position / entry.end());
     }
 
     private static void requireNotCommitted(Manifest manifest, long sequence) throws Fault {

@@ -1,5 +1,7 @@
 package io.forelog.fault;
 
+import io.forelog.codec.MissingCodecException;
+import io.forelog.crypto.KeyException;
 import io.forelog.format.FormatException;
 import io.forelog.storage.StorageException;
 import java.io.IOException;
@@ -21,6 +23,7 @@ public final class Fault extends IOException {
         LOCKED,
         FENCED,
         FULL,
+        KEY,
         NO_SUCH_LOG,
         NO_SUCH_RECORD,
         UNEXPECTED_SEQUENCE
@@ -77,7 +80,11 @@ public final class Fault extends IOException {
         }
         // A lock that is held, and bytes that cannot be read, stop a step before it begins.
         Kind kind = kindOf(error);
-        return new Fault(kind, kind == Kind.LOCKED || kind == Kind.DAMAGED, describe(error), null, error);
+        boolean refused = kind == Kind.LOCKED
+                || kind == Kind.DAMAGED
+                || kind == Kind.KEY
+                || error instanceof MissingCodecException;
+        return new Fault(kind, refused, describe(error), null, error);
     }
 
     /** Returns the error if it is damage, and otherwise throws it. */
@@ -96,6 +103,9 @@ public final class Fault extends IOException {
                 case FULL -> Kind.FULL;
                 case DAMAGED -> Kind.DAMAGED;
             };
+        }
+        if (error instanceof KeyException) {
+            return Kind.KEY;
         }
         return error instanceof FormatException format && !format.isUnsupported() ? Kind.DAMAGED : Kind.OTHER;
     }

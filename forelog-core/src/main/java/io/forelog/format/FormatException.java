@@ -13,7 +13,7 @@ public final class FormatException extends IOException {
         this.unsupported = unsupported;
     }
 
-    static FormatException malformed(String message) {
+    public static FormatException malformed(String message) {
         return new FormatException(message, false);
     }
 

@@ -25,10 +25,10 @@ public final class Frame {
     /** Every frame starts at a multiple of this, so a search for frames need not try each byte. */
     public static final int ALIGNMENT = 8;
 
-    /** A body that is longer than this holds one record, or an index. */
+    /** A plain body that is longer than this holds one record, or an index. */
     public static final int FULL_BODY_BYTES = 32 << 10;
 
-    static final int MOST_BODY_BYTES = RecordList.MOST_BYTES + SegmentEncoder.RECORD_OVERHEAD;
+    static final int MOST_BODY_BYTES = RecordList.MOST_BYTES + BodyEncoder.RECORD_OVERHEAD;
 
     /** The frame's last batch goes on in the next frame. */
     static final int BATCH_CONTINUES = 1;
@@ -42,7 +42,10 @@ public final class Frame {
     /** The body is the segment's index. */
     static final int INDEX = 8;
 
-    private static final int KNOWN_FLAGS = BATCH_CONTINUES | BATCH_CONTINUED | GAPS | INDEX;
+    /** The body is compressed or encrypted, and starts with a {@link Preface}. */
+    static final int PACKED = 16;
+
+    private static final int KNOWN_FLAGS = BATCH_CONTINUES | BATCH_CONTINUED | GAPS | INDEX | PACKED;
     private static final int POSITION = 32;
 
     /** Where the header lies in {@link #seeded}. Its own checksum field holds the low half of the position. */
@@ -85,15 +88,16 @@ public final class Frame {
         if ((flags() & ~KNOWN_FLAGS) != 0) {
             throw FormatException.unsupported("a frame has the flags 0x" + Integer.toHexString(flags()));
         }
-        if (bodyBytes() < 0 || bodyBytes() > MOST_BODY_BYTES || firstSequence() < 0) {
+        if (bodyBytes() < 0 || firstSequence() < 0 || firstSequence() > Long.MAX_VALUE - count()) {
             return false;
         }
-        if (isIndex()) {
-            return count() == 0 && bodyBytes() <= SegmentIndex.MOST_BYTES;
+        if (count() == 0) {
+            return !isPacked() && bodyBytes() <= (isIndex() ? SegmentIndex.MOST_BYTES : 0);
         }
-        return firstSequence() <= Long.MAX_VALUE - count()
-                && (count() == 0 ? bodyBytes() == 0 : count() <= bodyBytes())
-                && (count() == 1 || bodyBytes() <= FULL_BODY_BYTES);
+        int mostPlainBytes = count() == 1 ? MOST_BODY_BYTES : FULL_BODY_BYTES;
+        return !isIndex()
+                && bodyBytes() >= (isPacked() ? 1 : count())
+                && bodyBytes() <= mostPlainBytes + (isPacked() ? Packing.addedBytes(mostPlainBytes, true) : 0);
     }
 
     private int checksum(ByteBuffer bytes, int offset, long position) {
@@ -115,23 +119,19 @@ public final class Frame {
         return seeded.getInt(HEADER + 8);
     }
 
-    /** Writes the fields that are known when a frame is full. */
-    static void describe(
-            ByteBuffer bytes, int offset, int bodyBytes, int flags, int count, long sequence, long timestamp) {
-        bytes.putInt(offset + 4, bodyBytes);
-        bytes.put(offset + 12, (byte) flags);
-        bytes.putShort(offset + 14, (short) count);
-        bytes.putLong(offset + 16, sequence);
-        bytes.putLong(offset + 24, timestamp);
+    /** Writes the fields that do not depend on the frame's place. */
+    static void describe(ByteBuffer bytes, FrameDraft frame, int alignment) {
+        bytes.putInt(frame.offset + 4, frame.storedBytes);
+        bytes.put(frame.offset + 12, (byte) frame.flags);
+        bytes.put(frame.offset + 13, (byte) Integer.numberOfTrailingZeros(alignment));
+        bytes.putShort(frame.offset + 14, (short) frame.count);
+        bytes.putLong(frame.offset + 16, frame.firstSequence);
+        bytes.putLong(frame.offset + 24, frame.firstTimestamp);
     }
 
-    static void align(ByteBuffer bytes, int offset, int alignment) {
-        bytes.put(offset + 13, (byte) Integer.numberOfTrailingZeros(alignment));
-    }
-
-    /** Writes the remaining fields of a frame in an array, and returns the position of the next frame. */
+    /** Writes the remaining fields of a frame in an array. */
     @SuppressWarnings("ByteBufferBackingArray")
-    long seal(ByteBuffer bytes, int offset, long position, long syncedBytes) {
+    void seal(ByteBuffer bytes, int offset, long position, long syncedBytes) {
         int body = offset + HEADER_BYTES;
         bytes.putInt(
                 offset + 8,
@@ -140,7 +140,6 @@ public final class Frame {
                         .value());
         bytes.putLong(offset + 32, syncedBytes);
         bytes.putInt(offset, checksum(bytes, offset, position));
-        return end();
     }
 
     public long position() {
@@ -151,7 +150,7 @@ public final class Frame {
         return seeded.getInt(HEADER + 4);
     }
 
-    private int flags() {
+    int flags() {
         return seeded.get(HEADER + 12) & 0xFF;
     }
 
@@ -194,6 +193,10 @@ public final class Frame {
 
     public boolean hasGaps() {
         return (flags() & GAPS) != 0;
+    }
+
+    public boolean isPacked() {
+        return (flags() & PACKED) != 0;
     }
 
     public boolean isIndex() {

@@ -1,8 +1,10 @@
 package io.forelog.format;
 
+import io.forelog.crypto.KeyMark;
 import io.forelog.storage.SegmentId;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
@@ -15,6 +17,8 @@ import org.jspecify.annotations.Nullable;
  * @param nextSequence the end of the log, or with an active segment the end that is known to be synced
  * @param segments in order of sequence
  * @param lastIsActive whether the last segment may hold more than its entry says
+ * @param lastKey the key of the last encrypted segment that the log has had. It stays when that segment goes, and keeps
+ *     an owner without keys from appending
  */
 public record Manifest(
         UUID logId,
@@ -24,13 +28,14 @@ public record Manifest(
         Commits commits,
         Truncations truncations,
         List<SegmentEntry> segments,
-        boolean lastIsActive) {
+        boolean lastIsActive,
+        @Nullable KeyMark lastKey) {
     public static final int MOST_SEGMENTS = 100_000;
 
     /** A log without records, which no one has owned yet. */
     public static Manifest empty(UUID logId) {
         Ownership nobody = new Ownership(0, "", Ownership.Status.CLOSED);
-        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false);
+        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false, null);
     }
 
     public @Nullable SegmentEntry last() {
@@ -52,6 +57,20 @@ public record Manifest(
             bytes += entry.bytes();
         }
         return bytes;
+    }
+
+    /** The last key, and then the others that segments have. */
+    public List<KeyMark> keys() {
+        if (lastKey == null) {
+            return List.of();
+        }
+        Set<KeyMark> keys = new LinkedHashSet<>(List.of(lastKey));
+        for (SegmentEntry entry : segments) {
+            if (entry.packing().key() != null) {
+                keys.add(entry.packing().key());
+            }
+        }
+        return List.copyOf(keys);
     }
 
     public Set<SegmentId> segmentIds() {
@@ -95,15 +114,22 @@ public record Manifest(
     }
 
     public Manifest with(Truncations next) {
-        return new Manifest(logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive);
+        return new Manifest(logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive, lastKey);
     }
 
     public Manifest with(Ownership next) {
-        return new Manifest(logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive);
+        return new Manifest(
+                logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey);
     }
 
     public Manifest with(Commits next) {
-        return new Manifest(logId, owner, firstSequence, nextSequence, next, truncations, segments, lastIsActive);
+        return new Manifest(
+                logId, owner, firstSequence, nextSequence, next, truncations, segments, lastIsActive, lastKey);
+    }
+
+    public Manifest withLastKey(@Nullable KeyMark key) {
+        return new Manifest(
+                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, key);
     }
 
     /** Replaces the entry of the active segment. */
@@ -170,12 +196,14 @@ public record Manifest(
     /** Sets the shape, less the sealed segments that hold nothing from {@code first} on. */
     private Manifest shaped(long first, long next, List<SegmentEntry> entries, boolean active) {
         List<SegmentEntry> needed = new ArrayList<>(entries.size());
+        KeyMark key = lastKey;
         for (int i = 0; i < entries.size(); i++) {
             SegmentEntry entry = entries.get(i);
+            key = entry.packing().key() == null ? key : entry.packing().key();
             if ((active && i == entries.size() - 1) || entry.nextSequence() > Math.max(first, entry.firstSequence())) {
                 needed.add(entry);
             }
         }
-        return new Manifest(logId, owner, first, next, commits, truncations, List.copyOf(needed), active);
+        return new Manifest(logId, owner, first, next, commits, truncations, List.copyOf(needed), active, key);
     }
 }

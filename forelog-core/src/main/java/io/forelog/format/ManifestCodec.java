@@ -2,12 +2,17 @@ package io.forelog.format;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.codec.CodecId;
+import io.forelog.crypto.KeyMark;
 import io.forelog.storage.SegmentId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The bytes of a manifest.
@@ -20,6 +25,9 @@ import java.util.UUID;
  * </pre>
  *
  * The token is random, so that no two writes have the same bytes and a writer can recognise its own.
+ *
+ * <p>The flags follow from the content. So the swap that first names a packed segment also shuts older releases out,
+ * and a log that has nothing new has none.
  */
 public final class ManifestCodec {
     /** A start of this length has the log's id, the token and the epoch. */
@@ -30,6 +38,12 @@ public final class ManifestCodec {
     private static final int EPOCH_OFFSET = 40;
     private static final long MAGIC = 0x464F52454C4F474DL; // "FORELOGM"
 
+    /** A segment has a codec. */
+    private static final int COMPRESSED = 1;
+
+    /** The log has a key. */
+    private static final int ENCRYPTED = 2;
+
     private static final List<Ownership.Status> STATUSES =
             List.of(Ownership.Status.OPEN, Ownership.Status.CLOSED, Ownership.Status.DELETED);
 
@@ -38,12 +52,16 @@ public final class ManifestCodec {
     public static byte[] encode(Manifest manifest, long token) {
         Commits commits = manifest.commits();
         byte[] name = manifest.owner().name().getBytes(UTF_8);
-        int numbers = 11
+        List<KeyMark> keys = manifest.keys();
+        int flags = flagsOf(manifest.segments(), keys);
+        int numbers = 12
+                + 2 * keys.size()
                 + 3 * commits.checkpoints().size()
                 + 2 * manifest.truncations().cuts().size()
-                + 8 * manifest.segments().size();
+                + (flags == 0 ? 8 : 11) * manifest.segments().size();
         int mostBytes = Envelope.BYTES + Long.BYTES + name.length + numbers * Varints.MOST_BYTES;
-        ByteBuffer out = Envelope.start(mostBytes, MAGIC, manifest.logId()).putLong(token);
+        ByteBuffer out =
+                Envelope.start(mostBytes, MAGIC, flags, manifest.logId()).putLong(token);
         put(out, manifest.owner().epoch(), STATUSES.indexOf(manifest.owner().status()), name.length);
         out.put(name);
         put(out, manifest.firstSequence(), manifest.nextSequence(), commits.committed() + 1, commits.horizon());
@@ -55,13 +73,37 @@ public final class ManifestCodec {
         for (Truncations.Cut cut : manifest.truncations().cuts()) {
             put(out, cut.number(), cut.sequence());
         }
+        Map<KeyMark, Integer> keyNumbers = new HashMap<>();
+        if (flags != 0) {
+            put(out, keys.size());
+            for (KeyMark key : keys) {
+                put(out, key.id(), key.check());
+                keyNumbers.put(key, keyNumbers.size() + 1);
+            }
+        }
         put(out, manifest.lastIsActive() ? 1 : 0, manifest.segments().size());
         for (SegmentEntry entry : manifest.segments()) {
             put(out, entry.id().epoch(), entry.id().counter(), entry.rewritten() ? 1 : 0);
             put(out, entry.firstSequence(), entry.nextSequence() - entry.firstSequence(), entry.end());
             put(out, Varints.zigzag(entry.highestTimestamp()), entry.indexBytes());
+            if (flags != 0) {
+                Packing packing = entry.packing();
+                put(
+                        out,
+                        packing.codec().number(),
+                        keyNumbers.getOrDefault(packing.key(), 0),
+                        Varints.zigzag(entry.savedBytes()));
+            }
         }
         return Envelope.close(out);
+    }
+
+    private static int flagsOf(List<SegmentEntry> segments, List<KeyMark> keys) {
+        int flags = keys.isEmpty() ? 0 : ENCRYPTED;
+        for (SegmentEntry entry : segments) {
+            flags |= entry.packing().codec() == CodecId.NONE ? 0 : COMPRESSED;
+        }
+        return flags;
     }
 
     /** Whether some bytes show the same log and epoch as the start of a sound manifest. */
@@ -77,7 +119,8 @@ public final class ManifestCodec {
 
     public static Manifest decode(byte[] bytes) throws FormatException {
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        UUID logId = Envelope.open(in, MAGIC, "the manifest");
+        UUID logId = Envelope.open(in, MAGIC, COMPRESSED | ENCRYPTED, "the manifest");
+        int flags = Envelope.flags(in);
         require(in.remaining() >= Long.BYTES, "length");
         in.getLong(); // the token
         Ownership owner = ownership(in);
@@ -85,15 +128,32 @@ public final class ManifestCodec {
         long next = number(in, first, Long.MAX_VALUE, "next sequence");
         Commits commits = commits(in);
         Truncations truncations = truncations(in);
+        List<KeyMark> keys = flags == 0 ? List.of() : keys(in);
         boolean active = flag(in);
-        List<SegmentEntry> segments = segments(in, owner.epoch(), next);
+        List<SegmentEntry> segments = segments(in, owner.epoch(), next, flags == 0 ? null : keys);
+        require(flags == flagsOf(segments, keys), "set of flags");
         require(
                 !active
                         || (!segments.isEmpty()
                                 && segments.get(segments.size() - 1).nextSequence() == next),
                 "end");
         require(!in.hasRemaining(), "length");
-        return new Manifest(logId, owner, first, next, commits, truncations, segments, active);
+        return new Manifest(
+                logId, owner, first, next, commits, truncations, segments, active, keys.isEmpty() ? null : keys.get(0));
+    }
+
+    private static List<KeyMark> keys(ByteBuffer in) throws FormatException {
+        List<KeyMark> keys = new ArrayList<>();
+        for (int left = count(in, Manifest.MOST_SEGMENTS + 1); left > 0; left--) {
+            keys.add(new KeyMark((int) number(in, 0, Integer.MAX_VALUE, "key id"), Varints.get(in)));
+        }
+        return keys;
+    }
+
+    private static Packing packing(ByteBuffer in, List<KeyMark> keys) throws FormatException {
+        CodecId codec = Packing.codec(Varints.get(in));
+        int key = (int) number(in, 0, keys.size(), "key number");
+        return new Packing(codec, key == 0 ? null : keys.get(key - 1));
     }
 
     private static Ownership ownership(ByteBuffer in) throws FormatException {
@@ -132,7 +192,9 @@ public final class ManifestCodec {
         return new Truncations(List.copyOf(cuts));
     }
 
-    private static List<SegmentEntry> segments(ByteBuffer in, long epoch, long endSequence) throws FormatException {
+    /** Without a list of keys, the entries say nothing of packing. */
+    private static List<SegmentEntry> segments(
+            ByteBuffer in, long epoch, long endSequence, @Nullable List<KeyMark> keys) throws FormatException {
         List<SegmentEntry> segments = new ArrayList<>();
         long next = 0;
         for (int left = count(in, Manifest.MOST_SEGMENTS); left > 0; left--) {
@@ -144,7 +206,12 @@ public final class ManifestCodec {
             long end = number(in, SegmentHeader.BYTES, SegmentEntry.MOST_BYTES, "segment end");
             long timestamp = Varints.unzigzag(Varints.get(in));
             int indexBytes = (int) number(in, 0, 2L * SegmentIndex.MOST_BYTES, "index length");
-            segments.add(new SegmentEntry(id, rewritten, first, next, end, timestamp, indexBytes));
+            Packing packing = keys == null ? Packing.PLAIN : packing(in, keys);
+            long saved = keys == null ? 0 : Varints.unzigzag(Varints.get(in));
+            require(
+                    packing.isPlain() ? saved == 0 : saved > -end && saved <= SegmentEntry.MOST_BYTES << 16,
+                    "plain size");
+            segments.add(new SegmentEntry(id, rewritten, first, next, end, timestamp, indexBytes, packing, saved));
         }
         return List.copyOf(segments);
     }

@@ -30,11 +30,11 @@ public final class RecordDecoder {
     private int keyLength;
     private int valueLength;
 
-    /** Starts on a body whose checksum has been checked. The buffer's limit must be its capacity. */
-    public void start(Frame frame, ByteBuffer buffer, int bodyOffset) {
+    /** Starts on a plain body whose checksum has been checked. The buffer's limit must be its capacity. */
+    public void start(Frame frame, ByteBuffer buffer, int bodyOffset, int plainBytes) {
         bytes = buffer;
         offset = bodyOffset;
-        end = bodyOffset + frame.bodyBytes();
+        end = bodyOffset + plainBytes;
         left = frame.count();
         first = true;
         gaps = frame.hasGaps();

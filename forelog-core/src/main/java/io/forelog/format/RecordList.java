@@ -17,7 +17,7 @@ public final class RecordList {
     private static final int KEYED = 1;
     private static final int TIMED = 2;
     private static final int FLAG_BITS = 2;
-    private static final long LARGEST_ARRAY = MOST_BYTES + (long) MOST_RECORDS * SegmentEncoder.RECORD_OVERHEAD;
+    private static final long LARGEST_ARRAY = MOST_BYTES + (long) MOST_RECORDS * BodyEncoder.RECORD_OVERHEAD;
 
     private byte[] bytes = new byte[0];
     private int usedBytes;
@@ -35,7 +35,7 @@ public final class RecordList {
         if (payloadBytes + length > MOST_BYTES || size == MOST_RECORDS) {
             throw new IllegalArgumentException("no batch can hold more than 1 GiB or " + MOST_RECORDS + " records");
         }
-        long needed = usedBytes + length + SegmentEncoder.RECORD_OVERHEAD;
+        long needed = usedBytes + length + BodyEncoder.RECORD_OVERHEAD;
         if (needed > bytes.length) {
             bytes = Arrays.copyOf(bytes, (int) Math.max(needed, Math.min(LARGEST_ARRAY, bytes.length * 3L / 2)));
         }
@@ -83,11 +83,11 @@ public final class RecordList {
 
     /** The most bytes that the batch can take in a segment, also if it is empty. */
     public int mostBytes() {
-        return SegmentEncoder.mostBytesOfBodies(payloadBytes + overheadBytes, Math.max(1, size));
+        return BodyEncoder.mostBytesOfBodies(payloadBytes + overheadBytes, Math.max(1, size));
     }
 
     /** Adds the records to the encoder as one batch. */
-    public void encode(SegmentEncoder encoder, long firstSequence, long now) {
+    public void encode(BodyEncoder encoder, long firstSequence, long now) {
         encoder.beginBatch(payloadBytes, size);
         ByteBuffer in = ByteBuffer.wrap(bytes, 0, usedBytes);
         long timestamp = 0;

@@ -28,7 +28,7 @@ public record SavedCursor(UUID logId, long sequence, long truncations) {
 
     public byte[] encode() {
         return Envelope.close(
-                Envelope.start(BYTES, MAGIC, logId).putLong(sequence).putLong(truncations));
+                Envelope.start(BYTES, MAGIC, 0, logId).putLong(sequence).putLong(truncations));
     }
 
     /** Returns null for no bytes at all, which is a cursor that is being deleted. */
@@ -37,7 +37,7 @@ public record SavedCursor(UUID logId, long sequence, long truncations) {
             return null;
         }
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        UUID logId = Envelope.open(in, MAGIC, "the cursor " + name);
+        UUID logId = Envelope.open(in, MAGIC, 0, "the cursor " + name);
         if (in.remaining() != 16 || in.getLong(in.position()) < 0) {
             throw FormatException.malformed("the cursor " + name + " has no position");
         }

@@ -34,6 +34,10 @@ public record SegmentHeader(
     private static final int VERSION = 1;
     private static final int REWRITTEN = 1;
 
+    SegmentHeader after(SegmentEntry before) {
+        return new SegmentHeader(logId, id, rewritten, firstSequence, createdMillis, before.id(), before.end());
+    }
+
     byte[] encode() {
         ByteBuffer bytes = ByteBuffer.allocate(BYTES);
         bytes.putLong(MAGIC).putInt(VERSION).putInt(rewritten ? REWRITTEN : 0);

@@ -1,6 +1,10 @@
 package io.forelog.offline;
 
+import io.forelog.codec.CodecId;
+import io.forelog.connection.Packers;
+import io.forelog.crypto.KeyException;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
@@ -21,6 +25,7 @@ import io.forelog.watch.Progress;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -41,17 +46,26 @@ public final class Copying {
     private final Manifest original;
     private final Storage target;
     private final UUID logId = UUID.randomUUID();
+    private final Packers packers;
+    private final Map<CodecId, BodyPacker> packerByCodec = new EnumMap<>(CodecId.class);
 
     private Copying(ReadAccess source, CopyHold hold, Manifest original, Storage target) {
         this.hold = hold;
         this.source = source;
         this.original = original;
         this.target = target;
+        this.packers = source.connection().packers();
     }
 
     public static void copy(ReadAccess source, Storage target, Progress progress) throws IOException {
         ManifestStore store = new ManifestStore(target);
         requireEmpty(store);
+        Manifest known = source.state().known().manifest();
+        try {
+            source.connection().packers().requireRewritable(known, known.segments());
+        } catch (KeyException e) {
+            throw Fault.of(e);
+        }
         try (CopyHold hold = new CopyHold(source)) {
             for (int attempt = 1; ; attempt++) {
                 hold.take();
@@ -100,7 +114,8 @@ public final class Copying {
                 original.commits().cutAt(original.nextSequence()), // They may be newer than the end that we saw.
                 Truncations.NONE,
                 segments,
-                false))) {
+                false,
+                packer(CodecId.NONE).packing().key()))) {
             throw occupied();
         }
     }
@@ -140,7 +155,9 @@ public final class Copying {
                         System.currentTimeMillis(),
                         before == null ? null : before.id(),
                         before == null ? 0 : before.end());
-                try (SegmentWriter out = new SegmentWriter(target, header, entry.bytes())) {
+                List<SegmentEntry> sources = List.of(entry);
+                try (SegmentWriter out =
+                        new SegmentWriter(target, header, sources, packer(packers.codecFor(sources)), packers)) {
                     out.copy(source.storage(), original.logId(), entry, record -> record.sequence() >= first);
 
                     copies.add(out.finish(entry.nextSequence()));
@@ -152,6 +169,15 @@ public final class Copying {
             progress.advanced(doneBytes, totalBytes);
         }
         return List.copyOf(copies);
+    }
+
+    private BodyPacker packer(CodecId codec) throws IOException {
+        BodyPacker packer = packerByCodec.get(codec);
+        if (packer == null) {
+            packer = packers.packer(original, codec);
+            packerByCodec.put(codec, packer);
+        }
+        return packer;
     }
 
     private void copyCursors() throws IOException {

@@ -1,8 +1,10 @@
 package io.forelog.offline;
 
+import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
+import io.forelog.format.Packing;
 import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEntry;
 import io.forelog.holds.CursorNames;
@@ -17,7 +19,9 @@ import io.forelog.watch.Progress;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -26,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks a whole log without changing it, and works out what each kind of repair would lose. */
 public final class DamageSurvey {
     private final Storage storage;
+    private final Packers packers;
     private final Progress progress;
     private final Consumer<Fault> listener;
 
@@ -40,16 +45,19 @@ public final class DamageSurvey {
     private long doneBytes;
     private boolean copyNeedsHealing;
 
-    private DamageSurvey(Storage storage, Progress progress, Consumer<Fault> listener) {
+    private DamageSurvey(Storage storage, Packers packers, Progress progress, Consumer<Fault> listener) {
+        this.packers = packers;
         this.storage = storage;
         this.progress = progress;
         this.listener = listener;
     }
 
     /** Checks the log, which may have a live owner. The listener hears of each damage as it is found. */
-    public static DamageSurvey of(Storage storage, Progress progress, Consumer<Fault> listener) throws IOException {
-        DamageSurvey survey = new DamageSurvey(storage, progress, listener);
+    public static DamageSurvey of(Storage storage, Packers packers, Progress progress, Consumer<Fault> listener)
+            throws IOException {
+        DamageSurvey survey = new DamageSurvey(storage, packers, progress, listener);
         survey.loadManifest();
+        survey.checkKeysAndCodecs();
         survey.checkValues();
         survey.checkForLaterSegments();
         survey.checkSegments();
@@ -73,6 +81,17 @@ public final class DamageSurvey {
             return;
         }
         manifest = view.fresh(Freshness.RECORDS).current();
+    }
+
+    private void checkKeysAndCodecs() throws IOException {
+        packers.requireNoWrongKey(manifest);
+        Set<Packing> packings = new LinkedHashSet<>();
+        manifest.segments().forEach(entry -> packings.add(entry.packing()));
+        packings.stream()
+                .map(packers::obstacleTo)
+                .filter(Objects::nonNull)
+                .distinct()
+                .forEach(obstacle -> warnings.add("Some records are checked by their checksums alone: " + obstacle));
     }
 
     private void checkForLaterSegments() throws IOException {
@@ -129,7 +148,7 @@ public final class DamageSurvey {
                         "No segment holds the sequences from " + previousEnd + " to " + (entry.firstSequence() - 1));
             }
             previousEnd = entry.nextSequence();
-            SegmentCheck.check(storage, manifest.logId(), entry, new SegmentCheck.Visitor() {
+            SegmentCheck.check(storage, packers, manifest.logId(), entry, new SegmentCheck.Visitor() {
                 @Override
                 public void damaged(Damage damage, long lostFrom, long lostTo) throws IOException {
                     if (isStillInTheLog(entry)) {

@@ -1,9 +1,14 @@
 package io.forelog.offline;
 
+import io.forelog.crypto.KeyMark;
+import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
+import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
+import io.forelog.format.Packing;
+import io.forelog.format.Preface;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.format.Truncations;
@@ -48,7 +53,11 @@ final class ManifestReassembly {
         Ownership owner = new Ownership(epoch, "", Ownership.Status.OPEN);
         // Numbered past any that a cursor may have seen, so that one beyond the end is moved back to it.
         Truncations cut = new Truncations(List.of(new Truncations.Cut(Math.min(epoch + 1, 1 << 28) << 32, next)));
-        return new Manifest(logId, owner, first, next, Commits.EMPTY, cut, entries, false);
+        KeyMark key = null;
+        for (SegmentEntry entry : entries) {
+            key = entry.packing().key() == null ? key : entry.packing().key();
+        }
+        return new Manifest(logId, owner, first, next, Commits.EMPTY, cut, entries, false, key);
     }
 
     private UUID commonestLogId(List<SegmentId> ids) throws IOException {
@@ -79,8 +88,8 @@ final class ManifestReassembly {
                 Frame first = frames.frame();
                 header = new SegmentHeader(logId, id, first.hasGaps(), first.firstSequence(), 0, null, 0);
             }
-            SegmentEntry entry =
-                    SegmentScan.of(storage, logId, SegmentEntry.empty(header)).kept();
+            SegmentEntry entry = SegmentScan.of(storage, logId, SegmentEntry.empty(header, packingOf(frames)))
+                    .kept();
             if (!header.rewritten()) {
                 cutFrom(entry.firstSequence());
                 entries.add(entry);
@@ -94,6 +103,21 @@ final class ManifestReassembly {
                 replace(entry); // Its end is lost, but so are the segments that it was to replace.
             }
         }
+    }
+
+    /** What the first intact packed frame says, since all in a segment are packed alike. */
+    private static Packing packingOf(FrameScanner frames) throws IOException {
+        for (frames.seek(SegmentHeader.BYTES, 0); frames.findHeader(Long.MAX_VALUE); frames.skip()) {
+            try {
+                Preface preface = frames.frame().isPacked() ? frames.checkedPreface() : null;
+                if (preface != null) {
+                    return preface.packing();
+                }
+            } catch (FormatException e) {
+                Fault.requireDamage(e);
+            }
+        }
+        return Packing.PLAIN;
     }
 
     /** Takes in what a header says of the log before it. */

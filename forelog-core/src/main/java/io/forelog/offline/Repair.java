@@ -2,8 +2,10 @@ package io.forelog.offline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
@@ -41,6 +43,7 @@ public final class Repair {
     private static final int COPY_BYTES = 4 << 20;
 
     private final Storage storage;
+    private final Packers packers;
     private final DamageSurvey survey;
     private final Progress progress;
     private final long cut;
@@ -49,7 +52,8 @@ public final class Repair {
     private long epoch;
     private long counter;
 
-    private Repair(Storage storage, DamageSurvey survey, boolean salvage, Progress progress) {
+    private Repair(Storage storage, Packers packers, DamageSurvey survey, boolean salvage, Progress progress) {
+        this.packers = packers;
         this.storage = storage;
         this.survey = survey;
         this.progress = progress;
@@ -60,6 +64,7 @@ public final class Repair {
     /** Returns what was wrong. If anything was, the empty storage {@code saved} holds what was removed. */
     public static DamageSurvey repair(
             Storage storage,
+            Packers packers,
             boolean salvage,
             boolean takeOver,
             Storage saved,
@@ -70,13 +75,13 @@ public final class Repair {
             throw Fault.noSuchLog();
         }
         storage.lock();
-        DamageSurvey survey = DamageSurvey.of(storage, progress, listener);
+        DamageSurvey survey = DamageSurvey.of(storage, packers, progress, listener);
         if (!survey.hasManifest() && !salvage) {
             throw Fault.refusal(Fault.Kind.DAMAGED, "without a manifest the log can be salvaged, but not truncated");
         }
         if (survey.damageCount() > 0) {
             Exclusion.of(storage).requireFree(survey.manifest(), takeOver);
-            new Repair(storage, survey, salvage, progress).run(saved);
+            new Repair(storage, packers, survey, salvage, progress).run(saved);
         } else if (survey.copyNeedsHealing()) {
             for (String name : ValueNames.in(storage)) {
                 Versioned value = storage.load(name, null);
@@ -89,6 +94,11 @@ public final class Repair {
     }
 
     private void run(Storage saved) throws IOException {
+        List<SegmentEntry> toMend =
+                found.segments().stream().filter(this::needsMending).toList();
+        if (!toMend.isEmpty()) {
+            packers.requireRewritable(found, toMend);
+        }
         epoch = LaterSegments.highestEpoch(storage, found.owner().epoch()) + 1;
         save(saved);
         ManifestStore store = new ManifestStore(storage);
@@ -97,8 +107,8 @@ public final class Repair {
         for (SegmentEntry entry : found.segments()) {
             if (isKeptWhole(entry)) {
                 kept.add(entry);
-            } else if (entry.firstSequence() < cut) {
-                kept.addAll(mend(entry));
+            } else if (needsMending(entry)) {
+                kept.add(mend(entry));
             }
         }
         SegmentEntry last = found.last();
@@ -139,6 +149,12 @@ public final class Repair {
         return !survey.isDamaged(entry) && entry.nextSequence() <= cut;
     }
 
+    /** Whether a segment cannot stay, and some of its records do. */
+    private boolean needsMending(SegmentEntry entry) {
+        return !isKeptWhole(entry)
+                && Math.max(entry.firstSequence(), found.firstSequence()) < Math.min(entry.nextSequence(), cut);
+    }
+
     /** Takes an epoch of its own, so that the segments that it writes have new ids. */
     private Manifest takeOver(ManifestStore store) throws IOException {
         Manifest before = survey.hasManifest() ? store.require() : found;
@@ -176,17 +192,15 @@ public final class Repair {
                 Fault.Kind.OTHER, "the log changed during the repair. No record was removed. Run it again");
     }
 
-    /** Returns the segment that takes this one's place, if any of its records remain. */
-    private List<SegmentEntry> mend(SegmentEntry entry) throws IOException {
+    /** Returns the segment that takes this one's place. */
+    private SegmentEntry mend(SegmentEntry entry) throws IOException {
         long first = Math.max(entry.firstSequence(), found.firstSequence());
         long end = Math.min(entry.nextSequence(), cut);
-        if (first >= end) {
-            return List.of();
-        }
+        BodyPacker packer = packers.packer(found, packers.codecFor(List.of(entry)));
         SegmentHeader header = new SegmentHeader(
                 found.logId(), new SegmentId(epoch, counter++), true, first, System.currentTimeMillis(), null, 0);
-        try (SegmentWriter writer = new SegmentWriter(storage, header, entry.bytes())) {
-            SegmentCheck.check(storage, found.logId(), entry, new SegmentCheck.Visitor() {
+        try (SegmentWriter writer = new SegmentWriter(storage, header, List.of(entry), packer, packers)) {
+            SegmentCheck.check(storage, packers, found.logId(), entry, new SegmentCheck.Visitor() {
                 @Override
                 public void intact(SegmentWriter.Run run) throws IOException {
                     writer.copy(
@@ -200,7 +214,7 @@ public final class Repair {
                 @Override
                 public void damaged(Damage damage, long lostFrom, long lostTo) {}
             });
-            return List.of(writer.finish(end));
+            return writer.finish(end);
         }
     }
 

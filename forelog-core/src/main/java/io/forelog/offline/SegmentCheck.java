@@ -1,5 +1,6 @@
 package io.forelog.offline;
 
+import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
@@ -32,8 +33,13 @@ final class SegmentCheck {
         this.visitor = visitor;
     }
 
-    static void check(Storage storage, UUID logId, SegmentEntry entry, Visitor visitor) throws IOException {
+    /** Without the key or the codec of a packed frame, only its checksums and its preface are checked. */
+    static void check(Storage storage, Packers packers, UUID logId, SegmentEntry entry, Visitor visitor)
+            throws IOException {
         try (FrameWalker frames = new FrameWalker(storage, logId, entry)) {
+            if (packers.obstacleTo(entry.packing()) == null) {
+                frames.unpackToInspect(packers.newUnpacker());
+            }
             long first = entry.firstSequence();
             frames.seek(SegmentHeader.BYTES, first, entry.end());
             if (frames.scanner().segmentHeader() == null) {

@@ -6,13 +6,15 @@ import io.forelog.cleanup.Compaction;
 import io.forelog.connection.BackgroundFailures;
 import io.forelog.connection.Connection;
 import io.forelog.connection.Notes;
+import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
-import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentLayout;
 import io.forelog.holds.Cursors;
 import io.forelog.manifest.Exclusion;
 import io.forelog.manifest.ManifestStore;
@@ -53,6 +55,9 @@ public final class Opening {
     private final OwnerSettings settings;
     private final ManifestStore store;
     private final SpaceReclaimer reclaimer;
+
+    /** Null for an owner that has no keys for an encrypted log. */
+    private @Nullable BodyPacker packer;
 
     private @Nullable SegmentScan scan;
     private boolean created;
@@ -109,8 +114,11 @@ public final class Opening {
         if (settings.compaction().inBackground()) {
             Compaction.requireSupport(storage);
         }
+        Manifest fresh = Manifest.empty(UUID.randomUUID());
+        // Before the lock too: a missing codec or a malformed key leaves nothing behind.
+        BodyPacker first = connection.packers().forAppends(fresh);
         storage.lock();
-        Manifest manifest = raiseEpoch();
+        Manifest manifest = raiseEpoch(fresh.withLastKey(first.packing().key()), first);
         OwnerState state = new OwnerState(store, manifest, connection.life(), reclaimer, ownership);
         failures.keepIn(new Notes(storage, manifest.logId()), created);
         SegmentEntry active = manifest.active();
@@ -154,7 +162,7 @@ public final class Opening {
                                 + ", as after a restore. None goes on past that end");
     }
 
-    private Manifest raiseEpoch() throws IOException {
+    private Manifest raiseEpoch(Manifest fresh, BodyPacker first) throws IOException {
         boolean checked = false;
         for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
             Manifest found = store.loadChecked();
@@ -168,12 +176,13 @@ public final class Opening {
             }
             long epoch = found == null ? 0 : found.owner().epoch();
             if (found == null || created) {
-                found = Manifest.empty(UUID.randomUUID());
+                found = fresh;
             } else if (!checked) {
                 // Before the first write, so that a damaged log is left exactly as it was.
                 checked = true;
                 refuseDamage(found);
             }
+            tryKeys(found, first);
             String name = settings.name().isEmpty() ? found.owner().name() : settings.name();
             closedCleanly = found.owner().status() == Ownership.Status.CLOSED;
             Manifest own = found.with(new Ownership(epoch + 1, name, Ownership.Status.OPEN));
@@ -181,6 +190,16 @@ public final class Opening {
                 return own;
             }
         }
+    }
+
+    /** Before the first write, so that an owner with the wrong keys changes nothing and fences no one. */
+    private void tryKeys(Manifest manifest, BodyPacker first) throws IOException {
+        Packers packers = connection.packers();
+        if (settings.keysRequired() || settings.compaction().inBackground()) {
+            packers.requireKeys(manifest);
+        }
+        packers.requireNoWrongKey(manifest);
+        packer = packers.hasKeys() || manifest.lastKey() == null ? first : null;
     }
 
     private void refuseDamage(Manifest manifest) throws IOException {
@@ -250,14 +269,14 @@ public final class Opening {
             return null;
         }
         if (appender.capacity() - active.end()
-                < SegmentEncoder.closingBytes(active.end(), settings.write().alignment())) {
+                < SegmentLayout.closingBytes(active.end(), settings.write().alignment())) {
             appender.close(); // It could not even be ended.
             return null;
         }
         SegmentScan found = requireNonNull(scan);
         state.publishTail(found.kept(), found.index());
         ownership.appendsTo(active.id(), appender);
-        return ActiveSegment.resume(appender, found.header(), found.kept(), found.index(), settings.write());
+        return ActiveSegment.resume(appender, found.header(), found.kept(), found.index(), packer, settings.write());
     }
 
     private void seal(OwnerState state, SegmentEntry active) throws IOException {

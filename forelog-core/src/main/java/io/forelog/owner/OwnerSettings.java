@@ -9,6 +9,7 @@ public record OwnerSettings(
         WriteSettings write,
         boolean createIfMissing,
         boolean takeOver,
+        boolean keysRequired,
         String name,
         String expectedName,
         long readAheadBytes,

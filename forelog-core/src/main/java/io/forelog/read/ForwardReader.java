@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
 import io.forelog.format.Manifest;
@@ -37,6 +38,7 @@ public final class ForwardReader implements RecordReader {
     private final boolean committedOnly;
     private final RecordDecoder records = new RecordDecoder();
 
+    private final BodyUnpacker unpacker;
     private Snapshot snapshot;
     private @Nullable FrameWalker segment;
     private long confirmedReads;
@@ -64,6 +66,7 @@ public final class ForwardReader implements RecordReader {
         this.access = access;
         this.state = access.state();
         this.life = access.life();
+        this.unpacker = access.connection().packers().newUnpacker();
         this.to = to;
         this.wanted = from;
         this.snapshot = start;
@@ -256,7 +259,7 @@ public final class ForwardReader implements RecordReader {
 
     /** Starts the decoder on the next frame that may hold a wanted record. False at the segment's end. */
     private boolean nextFrame(FrameWalker frames) throws IOException {
-        while (!frames.readNext(wanted, records)) {
+        while (!frames.readNext(wanted, unpacker, records)) {
             Damage skipped = frames.skipDamage();
             Damage damage = skipped == null ? frames.shortfall(wanted) : skipped;
             if (damage == null) {
@@ -337,6 +340,7 @@ public final class ForwardReader implements RecordReader {
     @Override
     public void close() {
         closeSegment();
+        unpacker.release();
         if (ahead != null) {
             ahead.close();
         }

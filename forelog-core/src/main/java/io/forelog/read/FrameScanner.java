@@ -1,7 +1,10 @@
 package io.forelog.read;
 
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.Packing;
+import io.forelog.format.Preface;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
@@ -26,6 +29,7 @@ public final class FrameScanner implements AutoCloseable {
     private long position = SegmentHeader.BYTES;
     private long nextSequence;
     private long highestTimestamp;
+    private int plainBytes;
 
     public FrameScanner(Storage storage, UUID logId, Segment segment) {
         this.logId = logId;
@@ -72,13 +76,49 @@ public final class FrameScanner implements AutoCloseable {
         return offset >= 0 && frame.read(window.buffer(), offset, position) && frame.end() <= window.limit();
     }
 
-    /** Checks the frame's body, and if it is intact starts the decoder on it. */
-    public boolean readBody(RecordDecoder records) throws IOException {
+    /** Checks the frame's body, and if it is intact and stored in that way starts the decoder on it. */
+    public boolean readBody(Packing packing, BodyUnpacker unpacker, RecordDecoder records) throws IOException {
         int offset = fetchBody();
-        if (offset >= 0) {
-            records.start(frame, window.buffer(), offset);
+        if (offset < 0) {
+            return false;
         }
-        return offset >= 0;
+        if (!frame.isPacked()) {
+            return startPlain(packing, offset, records);
+        }
+        try {
+            Preface preface = prefaceAt(offset);
+            if (!preface.packing().equals(packing)) {
+                return false;
+            }
+            plainBytes = preface.plainBytes();
+            if (!window.startUnpacked(frame, plainBytes, records)) {
+                BodyUnpacker.Stored body = BodyUnpacker.Stored.in(window.buffer(), offset);
+                records.start(frame, unpacker.unpack(frame, preface, body), 0, plainBytes);
+            }
+            return true;
+        } catch (FormatException e) {
+            return refuseIfUnsupported(e);
+        }
+    }
+
+    private boolean startPlain(Packing packing, int offset, RecordDecoder records) {
+        if (packing.key() != null && frame.count() > 0) {
+            return false; // Anyone can make such a frame.
+        }
+        plainBytes = frame.bodyBytes();
+        records.start(frame, window.buffer(), offset, plainBytes);
+        return true;
+    }
+
+    private Preface prefaceAt(int offset) throws FormatException {
+        return Preface.read(frame, window.buffer(), offset);
+    }
+
+    private static boolean refuseIfUnsupported(FormatException error) throws FormatException {
+        if (error.isUnsupported()) {
+            throw error;
+        }
+        return false;
     }
 
     /** Returns the frame's body, valid until the next call, or null if it is not intact. */
@@ -92,27 +132,76 @@ public final class FrameScanner implements AutoCloseable {
         return offset >= 0 && (window.hasChecked(position) || frame.hasBody(window.buffer(), offset)) ? offset : -1;
     }
 
-    /** Checks the frame's body in bounded memory, and works out {@link #nextSequence} and {@link #highestTimestamp}. */
-    public boolean inspectBody() throws IOException {
+    /**
+     * Checks the frame's body in bounded memory, and works out {@link #nextSequence}, {@link #highestTimestamp} and {@link
+     * #plainBytes}. Of a packed body, that takes only the checksum and the preface.
+     *
+     * @param unpacker with one, a packed body must also unpack
+     */
+    public boolean inspectBody(Packing packing, @Nullable BodyUnpacker unpacker) throws IOException {
         nextSequence = frame.firstSequence();
         highestTimestamp = Long.MIN_VALUE;
-        if (frame.bodyBytes() > BufferPool.BLOCK_BYTES) {
-            nextSequence += frame.count();
-            highestTimestamp = frame.isIndex() ? Long.MIN_VALUE : frame.firstTimestamp();
-            return streamBody();
-        }
-        if (!readBody(inspector)) {
-            return false;
-        }
+        plainBytes = frame.bodyBytes();
         try {
-            while (inspector.next()) {
-                nextSequence = inspector.sequence() + 1;
-                highestTimestamp = Math.max(highestTimestamp, inspector.timestamp());
+            if (frame.isPacked()) {
+                return inspectPacked(packing, unpacker);
             }
+            if (frame.bodyBytes() > BufferPool.BLOCK_BYTES) {
+                nextSequence += frame.count();
+                highestTimestamp = frame.isIndex() ? Long.MIN_VALUE : frame.firstTimestamp();
+                return (packing.key() == null || frame.isIndex()) && streamBody();
+            }
+            int offset = fetchBody();
+            if (offset < 0 || !startPlain(packing, offset, inspector)) {
+                return false;
+            }
+            inspectRecords();
             return true;
         } catch (FormatException e) {
+            return refuseIfUnsupported(e);
+        }
+    }
+
+    private void inspectRecords() throws FormatException {
+        while (inspector.next()) {
+            nextSequence = inspector.sequence() + 1;
+            highestTimestamp = Math.max(highestTimestamp, inspector.timestamp());
+        }
+    }
+
+    private boolean inspectPacked(Packing packing, @Nullable BodyUnpacker unpacker) throws IOException {
+        Preface preface = checkedPreface();
+        if (preface == null || !preface.packing().equals(packing)) {
             return false;
         }
+        plainBytes = preface.plainBytes();
+        if (unpacker != null && plainBytes <= BufferPool.BLOCK_BYTES) {
+            inspector.start(frame, unpacker.unpack(frame, preface, this::copyFromBody), 0, plainBytes);
+            inspectRecords();
+            return nextSequence == preface.nextSequence() && highestTimestamp == preface.highestTimestamp();
+        }
+        if (unpacker != null) {
+            unpacker.check(frame, preface, this::copyFromBody);
+        }
+        nextSequence = preface.nextSequence();
+        highestTimestamp = preface.highestTimestamp();
+        return true;
+    }
+
+    /** Returns the preface of a packed frame, or null if its body fails the checksum. */
+    public @Nullable Preface checkedPreface() throws IOException {
+        int offset = frame.bodyBytes() <= BufferPool.BLOCK_BYTES
+                ? fetchBody()
+                : streamBody() ? window.fetch(position + Frame.HEADER_BYTES, Preface.MOST_BYTES) : -1;
+        return offset < 0 ? null : prefaceAt(offset);
+    }
+
+    private void copyFromBody(int from, int length, byte[] into) throws IOException {
+        int offset = window.fetch(position + Frame.HEADER_BYTES + from, length);
+        if (offset < 0) {
+            throw FormatException.malformed("the segment has been shortened");
+        }
+        window.buffer().get(offset, into, 0, length);
     }
 
     private boolean streamBody() throws IOException {
@@ -181,6 +270,11 @@ public final class FrameScanner implements AutoCloseable {
 
     public long highestTimestamp() {
         return highestTimestamp;
+    }
+
+    /** The length of the body that was read or inspected, when it is unpacked. */
+    public int plainBytes() {
+        return plainBytes;
     }
 
     /** How often the storage has been read. */

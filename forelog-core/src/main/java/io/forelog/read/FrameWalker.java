@@ -1,6 +1,7 @@
 package io.forelog.read;
 
 import io.forelog.fault.Damage;
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.Frame;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
@@ -19,6 +20,7 @@ public final class FrameWalker implements AutoCloseable {
     private final FrameScanner scanner;
     private final Frame frame;
     private SegmentEntry entry;
+    private @Nullable BodyUnpacker inspectsWith;
 
     /** No record of the next frame is below this. */
     private long sequence;
@@ -49,13 +51,22 @@ public final class FrameWalker implements AutoCloseable {
         scanner.limit(other.end());
     }
 
+    /** Makes a packed frame count as intact only if it unpacks. Otherwise the walk needs no key and no codec. */
+    public void unpackToInspect(BodyUnpacker unpacker) {
+        inspectsWith = unpacker;
+    }
+
+    private boolean inspectBody() throws IOException {
+        return scanner.inspectBody(entry.packing(), inspectsWith);
+    }
+
     private boolean readHeader() throws IOException {
         return scanner.readHeader() && frame.follows(sequence) && !frame.isIndex();
     }
 
     /** Steps over the next frame if all of it is intact. {@link #frame} then shows it. */
     public boolean inspectNext() throws IOException {
-        if (!readHeader() || !scanner.inspectBody()) {
+        if (!readHeader() || !inspectBody()) {
             return false;
         }
         sequence = scanner.nextSequence();
@@ -67,11 +78,11 @@ public final class FrameWalker implements AutoCloseable {
      * Starts the decoder on the next frame that may hold the wanted sequence or a later one, and steps over it. Of the
      * frames before that, only the headers are checked.
      */
-    public boolean readNext(long wanted, RecordDecoder records) throws IOException {
+    public boolean readNext(long wanted, BodyUnpacker unpacker, RecordDecoder records) throws IOException {
         while (readHeader()) {
             long next = frame.firstSequence() + frame.count();
             boolean needed = frame.count() > 0 && (frame.hasGaps() || next > wanted);
-            if (needed && !scanner.readBody(records)) {
+            if (needed && !scanner.readBody(entry.packing(), unpacker, records)) {
                 return false;
             }
             sequence = next;
@@ -106,7 +117,7 @@ public final class FrameWalker implements AutoCloseable {
     boolean findIntactFrame() throws IOException {
         scanner.skipTo(position() + Frame.ALIGNMENT);
         while (scanner.findHeader(scanner.limit())) {
-            if (frame.firstSequence() >= sequence && scanner.inspectBody()) {
+            if (frame.firstSequence() >= sequence && inspectBody()) {
                 sequence = frame.firstSequence();
                 return true;
             }

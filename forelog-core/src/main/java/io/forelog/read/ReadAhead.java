@@ -1,5 +1,6 @@
 package io.forelog.read;
 
+import io.forelog.connection.Packers;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.manifest.Snapshot;
@@ -14,7 +15,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads and checks blocks ahead of one reader, across segments, on other threads.
+ * Reads, checks and unpacks blocks ahead of one reader, across segments, on other threads.
  *
  * <p>It suits itself to the storage. While reads are quick, the limit is the processors, so there are few helpers and
  * the reader works too. Once a read is slow, many are in flight.
@@ -35,7 +36,8 @@ final class ReadAhead implements AutoCloseable {
     private final Storage storage;
     private final Workers workers;
     private final UUID logId;
-    private final int mostBlocks;
+    private final Packers packers;
+    private final long mostBytes;
     private final long to;
 
     // The reader's own: what is to be planned next.
@@ -48,6 +50,7 @@ final class ReadAhead implements AutoCloseable {
     private final ReentrantLock lock = new ReentrantLock();
     private final Condition blockDone = lock.newCondition();
     private final Deque<ReadAheadBlock> blocks = new ArrayDeque<>();
+    private final Deque<UnpackedBodies> unusedBodies = new ArrayDeque<>();
     private int helpers;
     private int loading;
     private volatile int unclaimed;
@@ -60,7 +63,8 @@ final class ReadAhead implements AutoCloseable {
         this.storage = access.storage();
         this.workers = access.connection().workers();
         this.logId = snapshot.manifest().logId();
-        this.mostBlocks = (int) (access.readAheadBytes() / BufferPool.BLOCK_BYTES);
+        this.packers = access.connection().packers();
+        this.mostBytes = access.readAheadBytes();
         this.snapshot = snapshot;
         this.to = to;
     }
@@ -114,23 +118,47 @@ final class ReadAhead implements AutoCloseable {
     }
 
     private void plan() {
-        int wanted = isSlow() ? mostBlocks : Math.min(mostBlocks, QUICK_BLOCKS);
+        int wanted = wantedBlocks();
         while (planned != null && blocks.size() < wanted) {
-            int length = (int) Math.min(BufferPool.BLOCK_BYTES, planned.end() - plannedTo);
+            boolean plain = planned.packing().isPlain();
+            int length = (int) Math.min(
+                    plain ? BufferPool.BLOCK_BYTES : UnpackedBodies.blockBytes(planned), planned.end() - plannedTo);
             if (length > 0) {
-                blocks.add(new ReadAheadBlock(planned, plannedTo, length));
+                blocks.add(new ReadAheadBlock(planned, plannedTo, length, plain ? null : bodies()));
                 unclaimed++;
                 plannedTo += length;
             } else {
                 planned = after(planned);
                 plannedTo = SegmentHeader.BYTES;
+                wanted = Math.min(wanted, wantedBlocks());
             }
         }
         // Waking a thread costs as much as a quick read, so it waits until there are several.
-        int least = isSlow() ? 1 : wanted / 2;
+        int least = isSlow() ? 1 : Math.max(1, wanted / 2);
         for (int spare = unclaimed; spare >= least && helpers < mostHelpers(); spare -= least) {
             workers.execute(this::help);
             helpers++;
+        }
+    }
+
+    private int wantedBlocks() {
+        boolean plain = planned == null || planned.packing().isPlain();
+        long bytes = isSlow()
+                ? mostBytes
+                : Math.min(mostBytes, (long) QUICK_BLOCKS * BufferPool.BLOCK_BYTES * (plain ? 1 : 2));
+        return (int) Math.max(1, bytes / (BufferPool.BLOCK_BYTES + (plain ? 0 : UnpackedBodies.BYTES)));
+    }
+
+    private UnpackedBodies bodies() {
+        return unusedBodies.isEmpty()
+                ? new UnpackedBodies(packers.newUnpacker())
+                : unusedBodies.pop().cleared();
+    }
+
+    private void release(ReadAheadBlock block) {
+        UnpackedBodies bodies = block.release();
+        if (bodies != null) {
+            unusedBodies.push(bodies);
         }
     }
 
@@ -207,7 +235,7 @@ final class ReadAhead implements AutoCloseable {
                 block.doneAs = ++doneBlocks;
                 loading--;
                 if (block.dropped) {
-                    block.release();
+                    release(block);
                 }
                 blockDone.signalAll();
             } finally {
@@ -221,7 +249,7 @@ final class ReadAhead implements AutoCloseable {
         if (!block.claimed) {
             unclaimed--;
         } else if (block.doneAs != 0) {
-            block.release();
+            release(block);
         }
     }
 
@@ -236,6 +264,7 @@ final class ReadAhead implements AutoCloseable {
             while (loading > 0) {
                 blockDone.awaitUninterruptibly();
             }
+            unusedBodies.clear();
         } finally {
             lock.unlock();
         }

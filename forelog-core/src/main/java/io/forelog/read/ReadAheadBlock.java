@@ -2,6 +2,7 @@ package io.forelog.read;
 
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
 import io.forelog.storage.SegmentId;
@@ -11,7 +12,7 @@ import java.nio.ByteBuffer;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
-/** A stretch of a segment that is read and checked ahead of a reader, by whichever thread claims it. */
+/** A stretch of a segment that is read, checked and unpacked ahead of a reader, by whichever thread claims it. */
 final class ReadAheadBlock {
     private final SegmentEntry segment;
     private final long start;
@@ -22,6 +23,9 @@ final class ReadAheadBlock {
     private long checkedFrom;
     private long checkedTo;
 
+    /** Null in a plain segment. */
+    private final @Nullable UnpackedBodies unpacked;
+
     /** Its place among the reader's finished blocks, counted from 1; 0 until it is done. */
     volatile long doneAs;
 
@@ -29,7 +33,8 @@ final class ReadAheadBlock {
     boolean claimed;
     boolean dropped;
 
-    ReadAheadBlock(SegmentEntry segment, long start, int length) {
+    ReadAheadBlock(SegmentEntry segment, long start, int length, @Nullable UnpackedBodies unpacked) {
+        this.unpacked = unpacked;
         this.segment = segment;
         this.start = start;
         this.length = length;
@@ -70,6 +75,9 @@ final class ReadAheadBlock {
                     && frame.read(bytes, offsetOf(at), at)
                     && frame.bodyBytes() <= last - at
                     && frame.hasBody(bytes, offsetOf(at) + Frame.HEADER_BYTES)) {
+                if (unpacked != null && frame.isPacked()) {
+                    unpacked.add(frame, bytes, offsetOf(at) + Frame.HEADER_BYTES);
+                }
                 at = frame.end();
                 checkedTo = at;
             }
@@ -80,6 +88,10 @@ final class ReadAheadBlock {
 
     boolean hasChecked(long framePosition) {
         return framePosition >= checkedFrom && framePosition < checkedTo;
+    }
+
+    boolean startUnpacked(Frame frame, int plainBytes, RecordDecoder records) {
+        return unpacked != null && unpacked.start(frame, plainBytes, records);
     }
 
     boolean holds(SegmentId id, long position) {
@@ -104,10 +116,13 @@ final class ReadAheadBlock {
         return buffer;
     }
 
-    void release() {
+    /** Returns the memory for plain bodies, which another block can use. */
+    @Nullable
+    UnpackedBodies release() {
         if (buffer != null) {
             BufferPool.give(buffer);
             buffer = null;
         }
+        return unpacked;
     }
 }

@@ -8,12 +8,17 @@ import io.forelog.manifest.Freshness;
 import io.forelog.manifest.Snapshot;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
 import java.util.Arrays;
+import java.util.Deque;
 import java.util.function.BooleanSupplier;
 
 /** Reads a range of records backward: it reads forward through one span of the index at a time, and turns that round. */
 public final class ReverseReader implements RecordReader {
     private static final int FIELDS = 4;
+
+    /** Compression can put far more than this in one span, which is then taken in parts. */
+    private static final int PART_BYTES = 1 << 20;
 
     private final ReadAccess access;
     private final long from;
@@ -23,6 +28,9 @@ public final class ReverseReader implements RecordReader {
 
     /** All records from here on have been read from storage. */
     private long readFrom;
+
+    /** Where the earlier parts of the current span start, the last on top. */
+    private final Deque<Long> parts = new ArrayDeque<>();
 
     // The span's keys and values; and for each record its sequence, timestamp, key length and value length.
     private ByteBuffer bytes = ByteBuffer.allocate(0);
@@ -75,7 +83,12 @@ public final class ReverseReader implements RecordReader {
         Snapshot snapshot = requirePresent(readFrom - 1);
         long start = Math.max(from, snapshot.firstSequence());
         SegmentEntry entry = snapshot.segmentFrom(readFrom - 1);
-        if (entry != null && entry.firstSequence() < readFrom) {
+        while (!parts.isEmpty() && parts.element() >= readFrom) {
+            parts.pop();
+        }
+        if (!parts.isEmpty()) {
+            start = Math.max(start, parts.element());
+        } else if (entry != null && entry.firstSequence() < readFrom) {
             long span =
                     access.indexes().of(snapshot, entry).spanOf(readFrom - 1).sequence();
             start = Math.max(start, Math.max(entry.firstSequence(), span));
@@ -88,8 +101,7 @@ public final class ReverseReader implements RecordReader {
         }
         while (true) {
             try {
-                collect(start);
-                readFrom = start;
+                readFrom = collect(start);
                 return;
             } catch (IOException e) {
                 count = 0;
@@ -103,10 +115,18 @@ public final class ReverseReader implements RecordReader {
         }
     }
 
-    private void collect(long start) throws IOException {
+    /** Returns the sequence from which it has kept the records. */
+    private long collect(long start) throws IOException {
+        long keptFrom = start;
         end = 0;
         try (ForwardReader forward = new ForwardReader(access, start, readFrom)) {
             for (RecordDecoder record = forward.record(); forward.next(); count++) {
+                if (end + (long) count * FIELDS * Long.BYTES > PART_BYTES) {
+                    parts.push(keptFrom);
+                    keptFrom = record.sequence();
+                    end = 0;
+                    count = 0;
+                }
                 int length = Math.max(0, record.keyLength()) + Math.max(0, record.valueLength());
                 if (end + length > bytes.capacity()) {
                     bytes = ByteBuffer.allocate(length + 2 * end).put(0, bytes, 0, end);
@@ -122,6 +142,7 @@ public final class ReverseReader implements RecordReader {
                 fields[count * FIELDS + 3] = record.valueLength();
             }
         }
+        return keptFrom;
     }
 
     @Override

@@ -38,7 +38,8 @@ public final class SegmentScan {
     public SegmentScan(Storage storage, UUID logId, SegmentEntry entry) {
         this.storage = storage;
         this.logId = logId;
-        this.kept = entry.endingAt(entry.firstSequence(), SegmentHeader.BYTES, Long.MIN_VALUE, 0);
+        this.kept = entry.endingAt(entry.firstSequence(), SegmentHeader.BYTES, Long.MIN_VALUE, 0)
+                .saving(0);
     }
 
     /** Scans a segment of which nothing is known but its start. */
@@ -107,14 +108,17 @@ public final class SegmentScan {
     private void keepWholeBatches(FrameWalker frames) throws IOException {
         Frame frame = frames.frame();
         long timestamp = kept.highestTimestamp();
+        long savedBytes = kept.savedBytes();
         while (frames.inspectNext()) {
             if (frame.count() > 0) {
                 index.add(frame.firstSequence(), frame.position(), timestamp);
             }
             timestamp = Math.max(timestamp, frames.scanner().highestTimestamp());
             vouchedBytes = Math.max(vouchedBytes, frame.syncedBytes());
+            savedBytes += frames.scanner().plainBytes() - frame.bodyBytes();
             if (!frame.batchContinues()) {
-                kept = kept.endingAt(frames.sequence(), frame.end(), timestamp, 0);
+                kept = kept.endingAt(frames.sequence(), frame.end(), timestamp, 0)
+                        .saving(savedBytes);
             }
         }
     }

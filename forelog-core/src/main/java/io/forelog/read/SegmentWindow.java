@@ -2,6 +2,8 @@ package io.forelog.read;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.format.Frame;
+import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
 import io.forelog.storage.Segment;
@@ -51,6 +53,11 @@ final class SegmentWindow implements AutoCloseable {
     /** Whether the frame at that position, whose body was fetched last, has been found intact already. */
     boolean hasChecked(long framePosition) {
         return block != null && block.hasChecked(framePosition);
+    }
+
+    /** Starts the decoder on that frame, whose body was fetched last, if it has been unpacked already. */
+    boolean startUnpacked(Frame frame, int plainBytes, RecordDecoder records) {
+        return block != null && block.startUnpacked(frame, plainBytes, records);
     }
 
     /** Keeps reads below the position. */

@@ -1,6 +1,8 @@
 package io.forelog.rewrite;
 
+import io.forelog.connection.Packers;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
@@ -64,7 +66,7 @@ public final class SegmentRewriter {
         return !isInTheLog(group.get(0));
     }
 
-    /** About what a record takes in a rewritten segment. */
+    /** About what a record takes in a rewritten segment, before it is packed. */
     public static long usualBytes(RecordDecoder record) {
         return 6L + record.keyLength() + record.valueLength();
     }
@@ -76,10 +78,11 @@ public final class SegmentRewriter {
     private SegmentEntry merge(Manifest manifest, List<SegmentEntry> group, SegmentWriter.Filter filter)
             throws IOException {
         long first = Math.max(group.get(0).firstSequence(), manifest.firstSequence());
-        long bytes = group.stream().mapToLong(SegmentEntry::bytes).sum();
+        Packers packers = access.connection().packers();
+        BodyPacker packer = packers.packer(manifest, packers.codecFor(group));
         SegmentHeader header =
                 new SegmentHeader(manifest.logId(), writer.newSegmentId(), true, first, clock.millis(), null, 0);
-        try (SegmentWriter out = new SegmentWriter(access.storage(), header, bytes)) {
+        try (SegmentWriter out = new SegmentWriter(access.storage(), header, group, packer, packers)) {
             for (SegmentEntry entry : group) {
                 out.copy(
                         access.storage(),

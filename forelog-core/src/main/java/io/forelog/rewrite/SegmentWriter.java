@@ -1,18 +1,25 @@
 package io.forelog.rewrite;
 
+import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyEncoder;
+import io.forelog.format.BodyPacker;
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.EncodedFrames;
 import io.forelog.format.Frame;
+import io.forelog.format.Packing;
 import io.forelog.format.RecordDecoder;
-import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
+import io.forelog.format.SegmentLayout;
 import io.forelog.read.FrameWalker;
 import io.forelog.storage.Appender;
 import io.forelog.storage.Storage;
+import io.forelog.storage.StorageException;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.UUID;
 
 /** Writes a whole segment outside the write path, from frames of other segments. No manifest names it yet. */
@@ -29,22 +36,46 @@ public final class SegmentWriter implements Closeable {
 
     private final SegmentHeader header;
     private final Appender appender;
-    private final SegmentEncoder encoder;
+    private final BodyPacker packer;
+    private final BodyUnpacker unpacker;
+    private final SegmentLayout layout;
+    private final BodyEncoder encoder;
     private final RecordDecoder records = new RecordDecoder();
     private long syncedBytes;
     private long flushes;
 
-    /** Creates the segment, with room for what segments of that size together can hold. */
-    public SegmentWriter(Storage storage, SegmentHeader header, long sourceBytes) throws IOException {
+    /** Creates the segment, with room for all that those can hold. */
+    public SegmentWriter(
+            Storage storage, SegmentHeader header, List<SegmentEntry> sources, BodyPacker packer, Packers packers)
+            throws IOException {
         int alignment = storage.traits().alignment();
+        long plainBytes = 0;
+        long likelyBytes = 0;
+        for (SegmentEntry source : sources) {
+            long bytes = Math.max(source.bytes(), source.plainBytes());
+            plainBytes += bytes;
+            likelyBytes += source.packing().codec() == packer.packing().codec() ? source.bytes() : bytes;
+        }
+        long mostBytes = roomFor(plainBytes, header, packer.packing(), alignment);
+        // A ring need not have room for the plain records, if they have shrunk before.
+        long leastBytes = storage.traits().capacity() == Long.MAX_VALUE
+                ? mostBytes
+                : roomFor(likelyBytes, header, packer.packing(), alignment);
+        this.header = header;
+        this.packer = packer;
+        this.unpacker = packers.newUnpacker();
+        this.appender = storage.create(header.id(), leastBytes, mostBytes);
+        this.layout = new SegmentLayout(header, packer.packing(), alignment);
+        this.encoder = new BodyEncoder(layout);
+    }
+
+    private static long roomFor(long sourceBytes, SegmentHeader header, Packing packing, int alignment) {
         // A record of two bytes gains a third for the gap before it, and each flush is padded.
         long grown = sourceBytes
                 + (header.rewritten() ? sourceBytes / 2 : 0)
+                + (packing.isPlain() ? 0 : sourceBytes / 64 + 256)
                 + (sourceBytes / FLUSH_BYTES + 1) * (2L * alignment + 128);
-        long mostBytes = grown + SegmentEncoder.closingBytes(grown, alignment);
-        this.header = header;
-        this.appender = storage.create(header.id(), mostBytes, mostBytes);
-        this.encoder = new SegmentEncoder(header, alignment);
+        return grown + SegmentLayout.closingBytes(grown, alignment);
     }
 
     /** Copies the chosen records of a segment, whose frames must be intact. Batches stay batches. */
@@ -59,8 +90,8 @@ public final class SegmentWriter implements Closeable {
             frames.endAs(entry.endingAt(entry.nextSequence(), run.end(), entry.highestTimestamp(), 0));
             frames.seek(run.start(), sequence, run.end() - run.start());
             long next = sequence;
-            while (frames.readNext(sequence, records)) {
-                copyFrame(frames.frame(), entry.nextSequence(), filter);
+            while (frames.readNext(sequence, unpacker, records)) {
+                copyFrame(frames.frame(), frames.scanner().plainBytes(), entry.nextSequence(), filter);
                 next = records.sequence() + 1;
             }
             Damage damage = frames.skipDamage();
@@ -74,7 +105,7 @@ public final class SegmentWriter implements Closeable {
         }
     }
 
-    private void copyFrame(Frame frame, long endSequence, Filter filter) throws IOException {
+    private void copyFrame(Frame frame, int plainBytes, long endSequence, Filter filter) throws IOException {
         boolean started = false;
         while (records.next() && records.sequence() < endSequence) {
             if (!filter.keeps(records)) {
@@ -85,9 +116,10 @@ public final class SegmentWriter implements Closeable {
                 if (encoder.waitingBytes() >= FLUSH_BYTES) {
                     flush();
                 }
-                encoder.reserve(SegmentEncoder.mostBytes(frame.bodyBytes(), frame.count()), FLUSH_BYTES * 9 / 8);
+                int bytes = BodyEncoder.mostBytes(plainBytes, frame.count());
+                encoder.reserve(Packing.mostBytes(bytes, frame.count(), true), FLUSH_BYTES * 9 / 8);
                 if (!encoder.isInBatch()) {
-                    encoder.beginBatch(frame.batchContinues() ? Integer.MAX_VALUE : frame.bodyBytes(), frame.count());
+                    encoder.beginBatch(frame.batchContinues() ? Integer.MAX_VALUE : plainBytes, frame.count());
                 }
             }
             int keyBytes = Math.max(0, records.keyLength());
@@ -103,11 +135,19 @@ public final class SegmentWriter implements Closeable {
     public SegmentEntry finish(long endSequence) throws IOException {
         encoder.addIndex(endSequence);
         flush();
-        return encoder.entry();
+        return layout.entry();
     }
 
     private void flush() throws IOException {
         EncodedFrames frames = encoder.cut();
+        if (!packer.packing().isPlain()) {
+            packer.pack(frames);
+        }
+        layout.place(frames);
+        if (frames.end() > appender.capacity()) {
+            throw new StorageException(
+                    StorageException.Reason.FULL, "there is no room for segment " + header.id(), null);
+        }
         frames.seal(header.logId(), header.id(), syncedBytes);
         appender.write(flushes++, frames.position(), frames.bytes());
         appender.sync();

@@ -10,6 +10,7 @@ public final class WriteMeter {
     public record Reading(
             long records,
             long bytes,
+            long plainBytes,
             long flushes,
             long nanos,
             long bufferedBytes,
@@ -34,6 +35,7 @@ public final class WriteMeter {
     private Window current;
     private long records;
     private long bytes;
+    private long savedBytes;
     private long flushes;
     private long nanos;
 
@@ -52,6 +54,11 @@ public final class WriteMeter {
         current.bytes += flushBytes;
         current.sizes.add(flushBytes);
         current.times.add(Math.max(0, tookNanos));
+    }
+
+    /** Counts by how much packing has made a flush shorter. */
+    public void saved(long flushBytes) {
+        savedBytes += flushBytes;
     }
 
     private void turn(long nowNanos) {
@@ -74,6 +81,7 @@ public final class WriteMeter {
         return new Reading(
                 records,
                 bytes,
+                bytes + savedBytes,
                 flushes,
                 nanos,
                 bufferedBytes,

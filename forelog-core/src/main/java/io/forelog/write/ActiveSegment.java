@@ -1,19 +1,25 @@
 package io.forelog.write;
 
-import io.forelog.format.SegmentEncoder;
+import io.forelog.format.BodyEncoder;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.format.SegmentIndex;
+import io.forelog.format.SegmentLayout;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A segment that is being written. The writer's lock guards its encoder. */
+/** A segment that is being written. The writer's lock guards its encoder and its layout. */
 public final class ActiveSegment {
     final SegmentId id;
     final Appender appender;
-    final SegmentEncoder encoder;
+    final BodyEncoder encoder;
+    final SegmentLayout layout;
+
+    /** Null if this owner packs records in another way than the segment has them. It then gets nothing but its index. */
+    final @Nullable BodyPacker packer;
 
     /** How far all flushes have completed. New frames vouch for this much. */
     volatile long syncedBytes;
@@ -25,50 +31,80 @@ public final class ActiveSegment {
     long flushes;
     long cutSequence;
 
+    /** The most that flushes take which are cut and not placed yet. The writer's lock guards it. */
+    long unplacedBytes;
+
     private final long flushLimit;
     private final long recordLimit;
     private final long createdMillis;
     private final long ageMillis;
 
-    private ActiveSegment(Appender appender, SegmentEncoder encoder, long createdMillis, WriteSettings settings) {
-        this.id = encoder.entry().id();
+    private ActiveSegment(
+            Appender appender,
+            SegmentLayout layout,
+            @Nullable BodyPacker packer,
+            long createdMillis,
+            WriteSettings settings) {
+        this.id = layout.entry().id();
         this.appender = appender;
-        this.encoder = encoder;
-        this.syncedBytes = encoder.end();
-        this.cutSequence = encoder.entry().nextSequence();
+        this.layout = layout;
+        this.encoder = new BodyEncoder(layout);
+        this.packer = packer != null && packer.packing().equals(layout.entry().packing()) ? packer : null;
+        this.syncedBytes = layout.end();
+        this.cutSequence = layout.entry().nextSequence();
         this.createdMillis = createdMillis;
         this.ageMillis = settings.segmentAgeMillis();
         this.flushLimit = settings.segmentFlushes();
         long limit = Math.min(settings.segmentBytes(), appender.capacity());
-        this.recordLimit = limit - SegmentEncoder.closingBytes(limit, settings.alignment());
+        this.recordLimit = limit - SegmentLayout.closingBytes(limit, settings.alignment());
     }
 
-    static ActiveSegment start(Appender appender, SegmentHeader header, WriteSettings settings) {
-        SegmentEncoder encoder = new SegmentEncoder(header, settings.alignment());
-        return new ActiveSegment(appender, encoder, header.createdMillis(), settings);
+    static ActiveSegment start(Appender appender, SegmentHeader header, BodyPacker packer, WriteSettings settings) {
+        SegmentLayout layout = new SegmentLayout(header, packer.packing(), settings.alignment());
+        return new ActiveSegment(appender, layout, packer, header.createdMillis(), settings);
     }
 
     public static ActiveSegment resume(
-            Appender appender, SegmentHeader header, SegmentEntry entry, SegmentIndex index, WriteSettings settings) {
-        SegmentEncoder encoder = new SegmentEncoder(entry, index, settings.alignment());
-        return new ActiveSegment(appender, encoder, header.createdMillis(), settings);
+            Appender appender,
+            SegmentHeader header,
+            SegmentEntry entry,
+            SegmentIndex index,
+            @Nullable BodyPacker packer,
+            WriteSettings settings) {
+        SegmentLayout layout = new SegmentLayout(entry, index, settings.alignment());
+        return new ActiveSegment(appender, layout, packer, header.createdMillis(), settings);
     }
 
     /** The smallest segment that holds a batch of that size. */
     static long leastBytes(int batchBytes, WriteSettings settings) {
         long end = (long) SegmentHeader.BYTES + batchBytes;
-        return end + SegmentEncoder.closingBytes(end, settings.alignment());
+        return end + SegmentLayout.closingBytes(end, settings.alignment());
+    }
+
+    boolean packs() {
+        return packer != null && !packer.packing().isPlain();
+    }
+
+    /** The furthest that the bytes added so far can reach. Those that are not packed yet count in full. */
+    long end() {
+        return layout.end() + unplacedBytes + encoder.waitingBytes();
+    }
+
+    /** Whether it would be far too small, if it were ended for the sake of bytes that may yet shrink. */
+    boolean isMostlyUnpacked() {
+        return packs() && end() > layout.end() && layout.end() < recordLimit / 2;
     }
 
     boolean takes(int batchBytes, long nowMillis) {
-        return encoder.end() + batchBytes <= recordLimit
+        return packer != null
+                && end() + batchBytes <= recordLimit
                 && flushes < flushLimit
                 // A segment from the future was started under a wrong clock, and must not wait for that day.
                 && Math.abs(nowMillis - createdMillis) < ageMillis;
     }
 
     boolean isNearlyFull() {
-        return encoder.end() > recordLimit - recordLimit / 4;
+        return end() > recordLimit - recordLimit / 4;
     }
 
     void close() throws IOException {

@@ -6,7 +6,7 @@ import io.forelog.format.EncodedFrames;
 import io.forelog.format.SegmentEntry;
 import org.jspecify.annotations.Nullable;
 
-/** Bytes that go to storage together, and who waits for them. */
+/** Bytes that go to storage together, and who waits for them. The writer's lock guards what changes. */
 final class Flush {
     /** Counts this owner's flushes from 1. Callers wait for a number, since a truncation lowers sequences. */
     final long number;
@@ -14,35 +14,67 @@ final class Flush {
     final ActiveSegment segment;
     final long numberInSegment;
     final boolean startsSegment;
-    final long end;
-    final int bytes;
     final long records;
+    final AppendFuture.Group futures;
+
+    /** The most that it takes in the segment, which is also what it counts for in the buffer. */
+    final long mostBytes;
 
     /** The bytes, until they are written. */
     private @Nullable EncodedFrames frames;
 
-    /** The segment as it is after this flush. */
-    final SegmentEntry entry;
+    /** Whether the thread that has started it is to pack it. */
+    boolean packsItself;
 
-    final AppendFuture.Group futures;
+    boolean packed;
 
-    // Guarded by the writer's lock.
+    // Set when it is placed.
+    long end;
+    int bytes;
+    long savedBytes;
+    private volatile @Nullable SegmentEntry entry;
 
     long startNanos;
+    long packedNanos;
     long endNanos;
 
     Flush(long number, ActiveSegment segment, AppendFuture.Group futures) {
+        long latestStart = segment.end() - segment.encoder.waitingBytes();
         this.number = number;
         this.segment = segment;
         this.numberInSegment = segment.flushes++;
+        this.startsSegment = latestStart == 0;
         this.frames = segment.encoder.cut();
-        this.startsSegment = frames.position() == 0;
-        this.end = frames.end();
-        this.entry = segment.encoder.entry();
         this.futures = futures;
-        this.bytes = frames.length();
-        this.records = entry.nextSequence() - segment.cutSequence;
-        segment.cutSequence = entry.nextSequence();
+        this.mostBytes = segment.layout.mostBytes(frames, latestStart);
+        this.records = frames.nextSequence() - segment.cutSequence;
+        segment.cutSequence = frames.nextSequence();
+        segment.unplacedBytes += mostBytes;
+    }
+
+    /** Gives it its position. All flushes before it must have theirs. */
+    void place() {
+        ActiveSegment previous = segment.previous;
+        if (startsSegment && previous != null) {
+            segment.layout.follow(previous.layout.entry());
+        }
+        long savedBefore = segment.layout.entry().savedBytes();
+        segment.layout.place(frames());
+        segment.unplacedBytes -= mostBytes;
+        end = frames().end();
+        bytes = frames().length();
+        savedBytes = segment.layout.entry().savedBytes() - savedBefore;
+        entry = segment.layout.entry();
+    }
+
+    /** This may be asked without the lock. */
+    boolean isPlaced() {
+        return entry != null;
+    }
+
+    /** The segment as it is after this flush. */
+    SegmentEntry entry() {
+        return requireNonNull(entry);
     }
 
     boolean hasFrames() {

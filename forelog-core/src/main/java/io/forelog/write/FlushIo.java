@@ -65,9 +65,9 @@ final class FlushIo {
         ActiveSegment previous = segment.previous;
         SegmentEntry sealed = state.known().tail();
         Events.Span event = Events.roll();
-        state.update(manifest -> manifest.withNewSegment(first.entry));
+        state.update(manifest -> manifest.withNewSegment(first.entry()));
         ownership.appendsTo(segment.id, segment.appender);
-        event.finish(location, segment.id, first.entry.firstSequence(), sealed == null ? 0 : sealed.bytes());
+        event.finish(location, segment.id, first.entry().firstSequence(), sealed == null ? 0 : sealed.bytes());
         segment.previous = null;
         if (previous != null) {
             previous.close();
@@ -78,8 +78,9 @@ final class FlushIo {
     /** Under the lock, for each stored flush, in order, before anyone is told. */
     void publish(Flush flush) {
         flush.segment.syncedBytes = flush.end;
-        state.publishTail(flush.entry, flush.segment.encoder.index());
-        meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.startNanos, flush.endNanos);
+        state.publishTail(flush.entry(), flush.segment.layout.index());
+        meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.packedNanos, flush.endNanos);
+        meter.saved(flush.savedBytes);
         afterFlush.run();
     }
 

@@ -33,6 +33,7 @@ final class FlushScheduler {
 
     // Guarded by `lock`.
     private final WriteBuffer buffer;
+    private final FlushPacking packing;
     private final GroupCommit<Flush> commit;
     private final Waiters waiters = new Waiters();
     private final FlushSpacing spacing;
@@ -42,6 +43,7 @@ final class FlushScheduler {
             ReentrantLock lock,
             Condition changed,
             WriteBuffer buffer,
+            FlushPacking packing,
             FlushIo io,
             FutureCompleter completer,
             Connection connection) {
@@ -49,6 +51,7 @@ final class FlushScheduler {
         this.lock = lock;
         this.changed = changed;
         this.buffer = buffer;
+        this.packing = packing;
         this.io = io;
         this.completer = completer;
         this.workers = connection.workers();
@@ -114,13 +117,15 @@ final class FlushScheduler {
         }
     }
 
-    /** With the lock held, which it releases meanwhile: runs a flush, or waits until something has changed. */
+    /** With the lock held, which it releases meanwhile: runs a flush, packs one, or waits until something has changed. */
     @SuppressWarnings("WaitNotInLoop") // The caller has the loop.
     void help() {
         spacing.hurry();
         Flush flush = take();
         if (flush == null) {
-            if (!isSettled()) {
+            if (packing.hasWork()) {
+                packing.packNext();
+            } else if (!isSettled()) {
                 changed.awaitUninterruptibly();
             }
             return;
@@ -174,7 +179,9 @@ final class FlushScheduler {
             return null;
         }
         Flush flush = buffer.take();
+        flush.packsItself = packing.take(flush);
         flush.startNanos = System.nanoTime();
+        flush.packedNanos = flush.startNanos;
         spacing.started(flush);
         commit.start(flush);
         callBackground();
@@ -184,6 +191,9 @@ final class FlushScheduler {
     private void callBackground() {
         if (buffer.hasFullFlush()) {
             spacing.hurry();
+        }
+        if (packing.hasWork() && !mayStart()) {
+            packing.callHelpers();
         }
         if (!backgroundCalled && commit.needsBackground(buffer.waitingBytes()) && mayStart()) {
             backgroundCalled = true;
@@ -226,7 +236,7 @@ final class FlushScheduler {
         try {
             commit.ended(flush.number, stored);
             if (flush.hasFrames()) {
-                buffer.release(flush.giveUpFrames());
+                buffer.release(flush);
             }
             answer();
             if (wantsNext && !isEarly()) {
@@ -243,13 +253,17 @@ final class FlushScheduler {
     }
 
     private void store(Flush flush) throws IOException {
+        if (!flush.isPlaced()) {
+            packing.awaitPlace(flush);
+            flush.packedNanos = System.nanoTime();
+        }
         Events.Span event = Events.flush();
         io.write(flush);
         // In bulk the memory goes back now, so that writing goes on while this thread waits for its sync.
-        if (flush.frames().length() > overlapBytes) {
+        if (flush.mostBytes > overlapBytes) {
             lock.lock();
             try {
-                buffer.release(flush.giveUpFrames());
+                buffer.release(flush);
                 changed.signalAll();
             } finally {
                 lock.unlock();

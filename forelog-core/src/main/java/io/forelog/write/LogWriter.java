@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyEncoder;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordList;
-import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.manifest.OwnerState;
@@ -43,6 +43,8 @@ public final class LogWriter {
     private final Condition changed = lock.newCondition();
     private final WriteBuffer buffer;
     private final FlushScheduler scheduler;
+    private final FlushPacking packing;
+    private final PackerSupply packers;
     private final SegmentSupply supply;
     private final SizeLimits limits;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
@@ -65,14 +67,16 @@ public final class LogWriter {
         this.state = state;
         this.vouchesWhenIdle = connection.storage().traits().pacing().isEmpty();
         this.nextSequence = state.known().nextSequence();
-        this.buffer = new WriteBuffer(settings.bufferBytes(), resumed);
+        this.packing = new FlushPacking(lock, changed, connection);
+        this.packers = new PackerSupply(lock, connection.packers(), state);
+        this.buffer = new WriteBuffer(settings.bufferBytes(), packing, resumed);
         this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings.segmentBytes());
         this.limits = new SizeLimits(
                 settings, state, lock, changed, connection.storage().traits());
         this.completer = new FutureCompleter(connection.workers(), publicError, this::flushForCallback);
         IdleWatch idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
         FlushIo io = new FlushIo(state, reclaimer, idleWatch::flushEnded, meter, connection);
-        this.scheduler = new FlushScheduler(lock, changed, buffer, io, completer, connection);
+        this.scheduler = new FlushScheduler(lock, changed, buffer, packing, io, completer, connection);
     }
 
     /**
@@ -142,14 +146,14 @@ public final class LogWriter {
 
     private long add(Object records, long expectedFirst) throws Fault {
         if (records instanceof byte[] value) {
-            long now = admit(value.length, SegmentEncoder.mostBytes(value.length, 1), 1, expectedFirst);
+            long now = admit(value.length, BodyEncoder.mostBytes(value.length, 1), 1, expectedFirst);
             beginValue(now, value.length).put(value, 0, value.length);
             return nextSequence++;
         }
         if (records instanceof ByteBuffer value) {
             int offset = value.position();
             int length = value.remaining();
-            long now = admit(length, SegmentEncoder.mostBytes(length, 1), 1, expectedFirst);
+            long now = admit(length, BodyEncoder.mostBytes(length, 1), 1, expectedFirst);
             beginValue(now, length).put(value, offset, length);
             return nextSequence++;
         }
@@ -169,19 +173,20 @@ public final class LogWriter {
         return nextSequence - batch.size();
     }
 
-    private SegmentEncoder beginValue(long now, int length) {
-        SegmentEncoder encoder = requireNonNull(buffer.segment()).encoder;
+    private BodyEncoder beginValue(long now, int length) {
+        BodyEncoder encoder = requireNonNull(buffer.segment()).encoder;
         encoder.beginRecord(nextSequence, now, -1, length);
         return encoder;
     }
 
     /** Waits until the active segment's encoder has room for a batch, and returns the time. */
-    private long admit(int payloadBytes, int bytes, int count, long expectedFirst) throws Fault {
+    private long admit(int payloadBytes, int plainBytes, int count, long expectedFirst) throws Fault {
         if (payloadBytes > settings.batchLimit()) {
             throw new IllegalArgumentException(life.location() + ": a batch of " + payloadBytes
                     + " bytes is past the batch limit of " + settings.batchLimit() + ". Nothing was appended");
         }
 
+        int bytes = packers.mostBytes(plainBytes, count);
         limits.requirePossible(bytes);
         SizeLimits.Search search = null;
         while (true) {
@@ -204,6 +209,10 @@ public final class LogWriter {
                     return now;
                 }
             } catch (Fault refusal) {
+                if (refusal.kind() == Fault.Kind.FULL && mayShrink()) {
+                    scheduler.help();
+                    continue;
+                }
                 search = search == null ? new SizeLimits.Search() : search;
                 ActiveSegment segment = buffer.segment();
                 long missing = limits.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
@@ -212,10 +221,23 @@ public final class LogWriter {
         }
     }
 
+    /** Whether some bytes in the buffer count for more than they may take, so that the log only seems to be full. */
+    private boolean mayShrink() {
+        ActiveSegment segment = buffer.segment();
+        return packing.hasUnplaced() || (segment != null && segment.packs() && segment.encoder.waitingBytes() > 0);
+    }
+
     /** Sees to it that the active segment can hold the batch. Returns false if it had to release the lock first. */
     private boolean findSegment(int batchBytes, long now) throws Fault {
         ActiveSegment segment = buffer.segment();
         if (segment == null || !segment.takes(batchBytes, now)) {
+            if (segment != null && segment.isMostlyUnpacked()) {
+                scheduler.help();
+                return false;
+            }
+            if (!packers.isReady(segment)) {
+                return false;
+            }
             limits.requireUnderCap(segment, batchBytes, true);
             return roll(segment, batchBytes, now);
         }
@@ -253,10 +275,10 @@ public final class LogWriter {
         if (spare == null) {
             return false;
         }
-        SegmentEntry before = manifest.last();
+        SegmentEntry before =
+                full == null ? manifest.last() : null; // The end of a full one is known once it is placed.
         if (full != null) {
             buffer.reserve(0).addIndex(nextSequence);
-            before = full.encoder.entry();
         }
         SegmentHeader header = new SegmentHeader(
                 manifest.logId(),
@@ -266,7 +288,7 @@ public final class LogWriter {
                 now,
                 before == null ? null : before.id(),
                 before == null ? 0 : before.end());
-        ActiveSegment next = ActiveSegment.start(spare.appender(), header, settings);
+        ActiveSegment next = ActiveSegment.start(spare.appender(), header, packers.take(), settings);
         next.previous = full;
         buffer.switchTo(next);
         buffer.reserve(0);

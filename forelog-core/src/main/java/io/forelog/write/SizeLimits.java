@@ -2,8 +2,8 @@ package io.forelog.write;
 
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
-import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentEntry;
+import io.forelog.format.SegmentLayout;
 import io.forelog.manifest.OwnerState;
 import io.forelog.storage.Traits;
 import java.io.IOException;
@@ -71,9 +71,9 @@ final class SizeLimits {
         if (settings.capBytes() == Long.MAX_VALUE) {
             return 0;
         }
-        long end = segment == null ? 0 : segment.encoder.end() + (rolls ? 0 : batchBytes);
+        long end = segment == null ? 0 : segment.end() + (rolls ? 0 : batchBytes);
         long bytes = bytesBesides(segment)
-                + (segment == null ? 0 : end + SegmentEncoder.closingBytes(end, settings.alignment()))
+                + (segment == null ? 0 : end + SegmentLayout.closingBytes(end, settings.alignment()))
                 + (rolls ? ActiveSegment.leastBytes(batchBytes, settings) : 0);
         return Math.max(0, bytes - settings.capBytes());
     }
@@ -84,7 +84,7 @@ final class SizeLimits {
         ActiveSegment previous = segment == null ? null : segment.previous;
         Manifest manifest = state.known().manifest();
         if (manifest != countedManifest || segment != countedSegment) {
-            otherBytes = previous == null ? 0 : previous.encoder.end();
+            otherBytes = previous == null ? 0 : previous.end();
             for (SegmentEntry entry : manifest.segments()) {
                 boolean counted = (segment != null && entry.id().equals(segment.id))
                         || (previous != null && entry.id().equals(previous.id));

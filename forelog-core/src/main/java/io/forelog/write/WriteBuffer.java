@@ -2,8 +2,8 @@ package io.forelog.write;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.format.BodyEncoder;
 import io.forelog.format.EncodedFrames;
-import io.forelog.format.SegmentEncoder;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -16,6 +16,7 @@ final class WriteBuffer {
 
     private final int mostBytes;
     private final int partBytes;
+    private final FlushPacking packing;
     private final Deque<Flush> ready = new ArrayDeque<>();
     private final Deque<ByteBuffer> unusedMemory = new ArrayDeque<>();
 
@@ -25,7 +26,8 @@ final class WriteBuffer {
     private long cutBytes;
     private long readyBytes;
 
-    WriteBuffer(int mostBytes, @Nullable ActiveSegment segment) {
+    WriteBuffer(int mostBytes, FlushPacking packing, @Nullable ActiveSegment segment) {
+        this.packing = packing;
         this.mostBytes = mostBytes;
         // A little less, so that an array with its header does not spill into one more region of the heap.
         this.partBytes = mostBytes / PARTS - 64;
@@ -67,8 +69,8 @@ final class WriteBuffer {
     }
 
     /** Returns the encoder, with room for that many bytes. */
-    SegmentEncoder reserve(int bytes) {
-        SegmentEncoder encoder = requireNonNull(segment).encoder;
+    BodyEncoder reserve(int bytes) {
+        BodyEncoder encoder = requireNonNull(segment).encoder;
         if (encoder.waitingBytes() + bytes > partBytes - partBytes / 16) {
             cut();
         }
@@ -99,7 +101,7 @@ final class WriteBuffer {
         if (ready.isEmpty()) {
             cut();
         }
-        readyBytes -= ready.element().frames().length();
+        readyBytes -= ready.element().mostBytes;
         return ready.remove();
     }
 
@@ -107,15 +109,17 @@ final class WriteBuffer {
         if (segment != null && openBytes() > 0) {
             Flush flush = new Flush(++cutFlushes, segment, futures);
             futures = new AppendFuture.Group();
-            cutBytes += flush.frames().length();
-            readyBytes += flush.frames().length();
+            cutBytes += flush.mostBytes;
+            readyBytes += flush.mostBytes;
             ready.add(flush);
+            packing.add(flush);
         }
     }
 
     /** Takes back the room of bytes that are written. They need not be synced yet. */
-    void release(EncodedFrames frames) {
-        cutBytes -= frames.length();
+    void release(Flush flush) {
+        EncodedFrames frames = flush.giveUpFrames();
+        cutBytes -= flush.mostBytes;
         // Parts are often flushed before they are full, so more of them go round than would hold the bytes.
         if (frames.memory().capacity() <= partBytes && unusedMemory.size() < 2 * PARTS) {
             unusedMemory.push(frames.memory());

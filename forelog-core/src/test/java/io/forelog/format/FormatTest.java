@@ -24,13 +24,15 @@ class FormatTest {
 
     private static ByteBuffer segment(boolean rewritten, long... sequences) {
         SegmentHeader header = new SegmentHeader(LOG, ID, rewritten, sequences[0], 5, new SegmentId(3, 3), 4096);
-        SegmentEncoder encoder = new SegmentEncoder(header, 1);
-        encoder.reserve(SegmentEncoder.mostBytes(256 * sequences.length, sequences.length), 0);
+        SegmentLayout layout = new SegmentLayout(header, Packing.PLAIN, 1);
+        BodyEncoder encoder = new BodyEncoder(layout);
+        encoder.reserve(BodyEncoder.mostBytes(256 * sequences.length, sequences.length), 0);
         for (long sequence : sequences) {
             encoder.beginRecord(sequence, 1000 - sequence, -1, 256);
             encoder.put(new byte[256], 0, 256);
         }
         EncodedFrames frames = encoder.cut();
+        layout.place(frames);
         frames.seal(LOG, ID, 0);
         return frames.bytes();
     }
@@ -53,7 +55,7 @@ class FormatTest {
         Frame frame = new Frame(LOG, ID);
         assertThat(frame.read(bytes, SegmentHeader.BYTES, SegmentHeader.BYTES)).isTrue();
         RecordDecoder records = new RecordDecoder();
-        records.start(frame, bytes, SegmentHeader.BYTES + Frame.HEADER_BYTES);
+        records.start(frame, bytes, SegmentHeader.BYTES + Frame.HEADER_BYTES, frame.bodyBytes());
         List<Long> sequences = new ArrayList<>();
         while (records.next()) {
             sequences.add(records.sequence());
@@ -70,7 +72,7 @@ class FormatTest {
 
     @Test
     void unknownFrameFlagIsRefusedAndNotTakenForDamage() {
-        ByteBuffer bytes = segment(false, 7).put(SegmentHeader.BYTES + 12, (byte) 0x10);
+        ByteBuffer bytes = segment(false, 7).put(SegmentHeader.BYTES + 12, (byte) 0x20);
         new Frame(LOG, ID).seal(bytes, SegmentHeader.BYTES, SegmentHeader.BYTES, 0);
         assertUnsupported(() -> new Frame(LOG, ID).read(bytes, SegmentHeader.BYTES, SegmentHeader.BYTES));
     }
@@ -79,13 +81,13 @@ class FormatTest {
     @ValueSource(ints = {11, 15})
     void laterVersionOrRequiredFlagIsRefused(int offset) {
         byte[] manifest = ManifestCodec.encode(Manifest.empty(LOG), 0);
-        assertUnsupported(() -> ManifestCodec.decode(withTwoAt(manifest, offset)));
+        assertUnsupported(() -> ManifestCodec.decode(withFourAt(manifest, offset)));
         byte[] header = Arrays.copyOf(segment(false, 7).array(), SegmentHeader.BYTES);
-        assertUnsupported(() -> SegmentHeader.decode(ByteBuffer.wrap(withTwoAt(header, offset)), 0));
+        assertUnsupported(() -> SegmentHeader.decode(ByteBuffer.wrap(withFourAt(header, offset)), 0));
     }
 
-    private static byte[] withTwoAt(byte[] bytes, int offset) {
-        bytes[offset] = 2;
+    private static byte[] withFourAt(byte[] bytes, int offset) {
+        bytes[offset] = 4;
         CRC32C crc = new CRC32C();
         crc.update(bytes, 0, bytes.length - 4);
         return ByteBuffer.wrap(bytes)
@@ -105,7 +107,8 @@ class FormatTest {
     void manifestAtTheSegmentLimitRoundTrips() throws IOException {
         List<SegmentEntry> segments = new ArrayList<>();
         for (long i = 0; i < Manifest.MOST_SEGMENTS; i++) {
-            segments.add(new SegmentEntry(new SegmentId(2, i), i % 2 == 0, i << 20, (i + 1) << 20, 1L << 33, -i, 88));
+            segments.add(new SegmentEntry(
+                    new SegmentId(2, i), i % 2 == 0, i << 20, (i + 1) << 20, 1L << 33, -i, 88, Packing.PLAIN, 0));
         }
         Commits commits =
                 new Commits(5, 3, List.of(new Commits.Checkpoint(-1, 5, true), new Commits.Checkpoint(9, 6, false)));
@@ -117,7 +120,8 @@ class FormatTest {
                 commits,
                 Truncations.NONE.add(8).add(9),
                 segments,
-                true);
+                true,
+                null);
         byte[] bytes = ManifestCodec.encode(manifest, 1);
         assertThat(ManifestCodec.decode(bytes)).isEqualTo(manifest);
         assertThat(bytes.length).isLessThan(40 * Manifest.MOST_SEGMENTS);

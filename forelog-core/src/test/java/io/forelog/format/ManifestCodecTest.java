@@ -3,6 +3,9 @@ package io.forelog.format;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.codec.CodecId;
+import io.forelog.crypto.KeyMark;
+import io.forelog.storage.SegmentId;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.UUID;
@@ -17,7 +20,11 @@ class ManifestCodecTest {
 
     /** A manifest with a right checksum and those varints. */
     private static byte[] forged(String numbers) {
-        ByteBuffer out = Envelope.start(500, 0x464F52454C4F474DL, LOG).putLong(0);
+        return forged(0, numbers);
+    }
+
+    private static byte[] forged(int flags, String numbers) {
+        ByteBuffer out = Envelope.start(500, 0x464F52454C4F474DL, flags, LOG).putLong(0);
         Stream.of(numbers.split("[ |]+")).forEach(number -> Varints.put(out, Long.parseLong(number)));
         return Envelope.close(out);
     }
@@ -45,6 +52,59 @@ class ManifestCodecTest {
     })
     void manifestThatContradictsItselfIsRefused(String numbers, String what) {
         assertThatThrownBy(() -> ManifestCodec.decode(forged(numbers))).hasMessageEndingWith("a wrong " + what);
+    }
+
+    // After the cuts: keys | active | segments, each of which ends with its codec, its key and the bytes saved.
+    @ParameterizedTest
+    @CsvSource({
+        "1, 0 | 0 | 1 1 0 0 4 5 96 0 0 0 0 0, a wrong set of flags",
+        "1, 1 7 99 | 0 | 1 1 0 0 4 5 96 0 0 3 1 0, a wrong set of flags",
+        "2, 1 7 99 | 0 | 1 1 0 0 4 5 96 0 0 0 2 0, a wrong key number",
+        "2, 1 7 99 | 0 | 1 1 0 0 4 5 96 0 0 0 0 2, a wrong plain size",
+        "2, 1 7 99 | 0 | 1 1 0 0 4 5 96 0 0 0 1 999, a wrong plain size",
+        "1, 0 | 0 | 1 1 0 0 4 5 96 0 0 9 0 0, Use a later release of Forelog"
+    })
+    void packingThatContradictsItselfIsRefused(int flags, String numbers, String ending) {
+        assertThatThrownBy(() -> ManifestCodec.decode(forged(flags, "1 0 0 | 0 9 0 0 | 0 | 0 | " + numbers)))
+                .hasMessageEndingWith(ending);
+    }
+
+    private static SegmentEntry segment(long number, CodecId codec, KeyMark key) {
+        return new SegmentEntry(
+                new SegmentId(1, number),
+                false,
+                number,
+                number + 1,
+                500,
+                0,
+                0,
+                new Packing(codec, key),
+                codec == CodecId.NONE && key == null ? 0 : -55);
+    }
+
+    private static int flagsAfterRoundTrip(Manifest manifest) throws FormatException {
+        byte[] bytes = ManifestCodec.encode(manifest, 1);
+        assertThat(ManifestCodec.decode(bytes)).isEqualTo(manifest);
+        return ByteBuffer.wrap(bytes).getInt(12);
+    }
+
+    @Test
+    void compressionsFlagGoesWithItsLastSegmentAndEncryptionsStays() throws FormatException {
+        Manifest log = Manifest.empty(LOG)
+                .with(new Ownership(1, "", Ownership.Status.OPEN))
+                .withNewSegment(segment(0, CodecId.NONE, null));
+        assertThat(flagsAfterRoundTrip(log)).isZero();
+        log = log.withNewSegment(segment(1, CodecId.ZSTD, null));
+        assertThat(flagsAfterRoundTrip(log)).isEqualTo(1);
+        assertThat(flagsAfterRoundTrip(log.resetTo(5))).isZero();
+
+        KeyMark old = new KeyMark(0, -1);
+        KeyMark current = new KeyMark(Integer.MAX_VALUE, Long.MIN_VALUE);
+        log = log.withNewSegment(segment(2, CodecId.LZ4, old)).withNewSegment(segment(3, CodecId.NONE, current));
+        assertThat(flagsAfterRoundTrip(log)).isEqualTo(3);
+        assertThat(log.keys()).containsExactly(current, old);
+        assertThat(flagsAfterRoundTrip(log.resetTo(5))).isEqualTo(2);
+        assertThat(log.resetTo(5).keys()).containsExactly(current);
     }
 
     private static byte[] of(UUID log, long epoch, Ownership.Status status, long token) {

@@ -14,7 +14,7 @@ class RecordListTest {
         RecordList batch = new RecordList();
         for (int round = 0; round < 2000; round++) {
             SegmentHeader header = new SegmentHeader(new UUID(0, 0), new SegmentId(1, 0), false, 0, 0, null, 0);
-            SegmentEncoder encoder = new SegmentEncoder(header, 1);
+            BodyEncoder encoder = new BodyEncoder(new SegmentLayout(header, Packing.PLAIN, 1));
             int longest = 1 << random.nextInt(17);
             int timing = random.nextInt(3);
             batch.clear();
@@ -27,7 +27,7 @@ class RecordListTest {
             }
             encoder.reserve(batch.mostBytes(), 0);
             batch.encode(encoder, 0, random.nextLong());
-            long taken = encoder.cut().end() - SegmentHeader.BYTES;
+            long taken = encoder.cut().draftBytes() - SegmentHeader.BYTES;
             assertThat(taken).isLessThanOrEqualTo(batch.mostBytes());
             if (timing < 2) {
                 assertThat(batch.mostBytes()).isLessThan((int) (taken * 1.01) + 150);

@@ -4,9 +4,12 @@ import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.Compression;
 import io.forelog.FencedException;
 import io.forelog.Forelog;
+import io.forelog.KeyRing;
 import io.forelog.LogBatch;
+import io.forelog.LogKeyException;
 import io.forelog.LogLockedException;
 import io.forelog.LogReader;
 import io.forelog.LogView;
@@ -29,6 +32,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.LongStream;
+import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.Test;
 
@@ -347,6 +351,30 @@ public abstract class StorageContract {
             assertThat(view.committedSequence()).hasValue(100);
             assertThat(view.cursors()).isEqualTo(Map.of("Reader.1", 200L));
             assertHolds(view, 0, 200);
+        }
+    }
+
+    @Test
+    void compressedAndEncryptedRecordsFollowPlainOnes() throws IOException {
+        try (Forelog log = open()) {
+            fill(log, 100);
+        }
+        Options packed = place().in(SMALL)
+                .withCompression(Compression.DEFLATE)
+                .withEncryption(KeyRing.of(1, new SecretKeySpec(new byte[32], "AES")));
+        try (Forelog log = Forelog.open(Place.LOCATION, packed);
+                LogView view = Forelog.openView(Place.LOCATION, packed)) {
+            fill(log, 300);
+            assertHolds(view, 0, 400);
+            assertThat(view.read(log.append(new byte[1 << 20])).value()).isEqualTo(new byte[1 << 20]);
+            assertThat(view.stats().bytes()).isLessThan(view.stats().plainBytes() - 900_000);
+            log.truncateFrom(350);
+            fill(log, 50);
+        }
+        try (Forelog log = Forelog.open(Place.LOCATION, packed);
+                LogView keyless = view()) {
+            assertHolds(log, 0, 400);
+            assertThatThrownBy(() -> keyless.read(100)).isInstanceOf(LogKeyException.class);
         }
     }
 

@@ -51,7 +51,8 @@ final class Restore {
 
     private SubtaskLogs open(String name, boolean create, Preparation preparation) throws IOException {
         Forelog log = Forelog.open(
-                Names.below(root, name), options.withCreateIfMissing(create).withTakeOver(true));
+                Names.below(root, name),
+                options.withCreateIfMissing(create).withTakeOver(true).withKeysRequired(true));
         try {
             preparation.of(log);
             return new SubtaskLogs(root, name, log, log.stats().truncations(), List.of(), List.of());

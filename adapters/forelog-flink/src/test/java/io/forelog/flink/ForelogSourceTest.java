@@ -1,17 +1,23 @@
 package io.forelog.flink;
 
 import static io.forelog.flink.Clusters.environment;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.Compression;
 import io.forelog.Forelog;
+import io.forelog.KeyRing;
 import io.forelog.LogBatch;
 import io.forelog.LogView;
 import io.forelog.NoSuchLogException;
+import io.forelog.Options;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +38,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 import org.apache.flink.streaming.api.windowing.assigners.TumblingEventTimeWindows;
 import org.apache.flink.util.CloseableIterator;
+import org.apache.flink.util.InstantiationUtil;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -67,6 +74,40 @@ class ForelogSourceTest {
         assertThat(env.fromSource(source, WatermarkStrategy.noWatermarks(), "logs")
                         .executeAndCollect(100))
                 .containsExactlyInAnyOrder("0", "1", "2", "5", "6");
+    }
+
+    @Test
+    void sinkAndSourceFetchTheirKeysWhereTheyRun(@TempDir Path secrets) throws Exception {
+        String key = "thirty-two bytes that are a key!";
+        String keyFile = Files.writeString(
+                        secrets.resolve("keys"), "7 " + Base64.getEncoder().encodeToString(key.getBytes(UTF_8)))
+                .toString();
+        ForelogSink.OptionsFactory options = () -> Options.defaults()
+                .withCompression(Compression.DEFLATE)
+                .withEncryption(KeyRing.inFile(Path.of(keyFile)));
+        ForelogSink<String> sink =
+                ForelogSink.to(root.toString(), new SimpleStringSchema()).withOptions(options);
+        StreamExecutionEnvironment writing = environment(1, Map.of("execution.runtime-mode", "BATCH"));
+        writing.fromData("SECRET tea", "SECRET rice").sinkTo(sink);
+        writing.execute();
+
+        ForelogSource<String> source =
+                ForelogSource.from(root.toString(), new SimpleStringSchema()).bounded();
+        assertThat(readAll(source.withOptions(options))).containsExactly("SECRET tea", "SECRET rice");
+        assertThatThrownBy(() -> readAll(source)).hasStackTraceContaining("key 7 is needed");
+        assertThat(new String(InstantiationUtil.serializeObject(sink), ISO_8859_1))
+                .contains(keyFile)
+                .doesNotContain(key);
+        KeyRing captured = KeyRing.read(Path.of(keyFile));
+        assertThatThrownBy(() -> InstantiationUtil.serializeObject(
+                        sink.withOptions(() -> Options.defaults().withEncryption(captured))))
+                .isInstanceOf(java.io.NotSerializableException.class);
+    }
+
+    private static List<String> readAll(ForelogSource<String> source) throws Exception {
+        return environment(1, Map.of("restart-strategy.type", "none"))
+                .fromSource(source, WatermarkStrategy.noWatermarks(), "logs")
+                .executeAndCollect(100);
     }
 
     /** Keeps the metrics of the jobs in this JVM. */

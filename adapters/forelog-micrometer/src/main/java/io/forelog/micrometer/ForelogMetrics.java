@@ -83,6 +83,9 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         own.add(gauge(stats, "forelog.size", LogStats::bytes)
                 .baseUnit(BaseUnits.BYTES)
                 .register(registry));
+        own.add(gauge(stats, "forelog.size.plain", LogStats::plainBytes)
+                .baseUnit(BaseUnits.BYTES)
+                .register(registry));
         own.add(gauge(stats, "forelog.segments", now -> now.segments().size()).register(registry));
         own.add(gauge(stats, "forelog.sequence.first", LogStats::firstSequence).register(registry));
         own.add(gauge(stats, "forelog.sequence.next", LogStats::nextSequence).register(registry));

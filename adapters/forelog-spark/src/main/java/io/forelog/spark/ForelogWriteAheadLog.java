@@ -11,7 +11,9 @@ import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.HashMap;
 import java.util.Iterator;
+import java.util.Map;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -23,6 +25,7 @@ import org.apache.spark.TaskContext;
 import org.apache.spark.streaming.util.WriteAheadLog;
 import org.apache.spark.streaming.util.WriteAheadLogRecordHandle;
 import org.jspecify.annotations.Nullable;
+import scala.Tuple2;
 
 /**
  * Spark Streaming's write-ahead log, for the driver and for receivers. Name this class in {@code
@@ -39,6 +42,7 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
     private static final String DRIVER = "driver";
     private static final Pattern RECEIVER_JOB = Pattern.compile("Streaming job running receiver ([0-9]{1,9})");
 
+    private final KeySettings keys;
     private final Options options;
     /** Null in a task that only reads. */
     private final @Nullable OwnedLog own;
@@ -84,7 +88,15 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
             Warnings.ofPlainPath(conf, root);
         }
         this.graceMillis = rolling(conf, "receiver").toMillis();
-        this.options = Views.options(conf, root)
+        Map<String, String> settings = new HashMap<>();
+        for (Tuple2<String, String> setting : conf.getAllWithPrefix("spark.forelog.")) {
+            settings.put(setting._1(), setting._2());
+        }
+        GivenOptions given = GivenOptions.of(settings, Map.of());
+        this.keys = given.keys();
+        this.options = keys.applyTo(Views.options(conf, root))
+                .withKeysRequired(true)
+                .withCompression(given.compression())
                 .withBatchLimit(1 << 30)
                 .withSegmentAge(rolling(conf, driver ? DRIVER : "receiver"));
         Receivers all = new Receivers(root, options);
@@ -135,7 +147,7 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
             throw new IllegalArgumentException(
                     handle + " is from another write-ahead log. Start from a new checkpoint directory");
         }
-        try (Views.Loan loan = Views.borrow(known.location(), known.log(), options)) {
+        try (Views.Loan loan = Views.borrow(known.location(), known.log(), options, keys)) {
             return ByteBuffer.wrap(
                     requireNonNull(loan.view().read(known.sequence()).value()));
         } catch (IOException e) {

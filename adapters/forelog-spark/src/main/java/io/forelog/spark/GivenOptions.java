@@ -1,10 +1,12 @@
 package io.forelog.spark;
 
+import io.forelog.Compression;
 import io.forelog.storage.support.ByteSizes;
 import io.forelog.storage.support.Names;
 import io.forelog.storage.support.Spelling;
 import io.forelog.storage.support.TimeSpans;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -66,6 +68,18 @@ record GivenOptions(CaseInsensitiveStringMap given) {
         return text == null
                 ? otherwise
                 : TimeSpans.parse(text).orElseThrow(() -> wrong(name, "a time like 30s, 15m or 7d"));
+    }
+
+    Compression compression() {
+        String text = given.getOrDefault("compression", "none").strip().toUpperCase(Locale.ROOT);
+        return Stream.of(Compression.values())
+                .filter(codec -> codec.name().equals(text))
+                .findAny()
+                .orElseThrow(() -> wrong("compression", "none, deflate, lz4 or zstd"));
+    }
+
+    KeySettings keys() {
+        return KeySettings.of(this::text);
     }
 
     private IllegalArgumentException wrong(String name, String form) {

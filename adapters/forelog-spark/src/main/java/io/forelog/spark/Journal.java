@@ -67,7 +67,8 @@ final class Journal {
 
     /** For a task. */
     void requireOpen(Round round) throws IOException {
-        try (Views.Loan loan = Views.borrow(location, UUID.fromString(round.journalId), options.forStorage())) {
+        try (Views.Loan loan =
+                Views.borrow(location, UUID.fromString(round.journalId), options.forStorage(), KeySettings.NONE)) {
             requireOpen(round, loan.view());
         }
     }
@@ -132,7 +133,8 @@ final class Journal {
     }
 
     private Views.Loan borrow(PartEnd end) throws IOException {
-        return Views.borrow(options.locationOf(end.name), UUID.fromString(end.logId), options.forStorage());
+        return Views.borrow(
+                options.locationOf(end.name), UUID.fromString(end.logId), options.forStorage(), KeySettings.NONE);
     }
 
     private static JournalEntry last(Forelog log) throws IOException {

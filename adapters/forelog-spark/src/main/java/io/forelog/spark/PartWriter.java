@@ -33,13 +33,14 @@ final class PartWriter implements DataWriter<InternalRow> {
     private final Factory plan;
     private final String name;
     private final boolean isWrittenAlready;
-    private final StagedBatches staged = new StagedBatches();
+    private final StagedBatches staged;
     private LogBatch batch = new LogBatch();
     private long batchBytes;
 
     private PartWriter(Factory plan, String name, boolean isWrittenAlready) {
         this.plan = plan;
         this.name = name;
+        this.staged = new StagedBatches(!plan.options.keys().equals(KeySettings.NONE));
         this.isWrittenAlready = isWrittenAlready;
     }
 

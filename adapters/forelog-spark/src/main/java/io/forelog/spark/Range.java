@@ -63,12 +63,12 @@ record Range(String name, UUID log, long truncations, long from, long to) implem
                 .toArray(InputPartition[]::new);
     }
 
-    /** About how many of the segment's bytes lie in the range. */
+    /** About how many of the segment's plain bytes lie in the range. */
     private static double share(SegmentStats segment, long from, long to) {
         long start = Math.max(from, segment.firstSequence());
         long end = Math.min(to, segment.nextSequence());
         return end <= start
                 ? 0
-                : (double) segment.bytes() * (end - start) / (segment.nextSequence() - segment.firstSequence());
+                : (double) segment.plainBytes() * (end - start) / (segment.nextSequence() - segment.firstSequence());
     }
 }

@@ -24,7 +24,8 @@ final class RangeReader implements PartitionReader<InternalRow> {
         public PartitionReader<InternalRow> createReader(InputPartition partition) {
             Range range = (Range) partition;
             String location = options.locationOf(range.name());
-            return Io.call(() -> new RangeReader(this, range, Views.borrow(location, range.log(), options.forLog())));
+            return Io.call(() -> new RangeReader(
+                    this, range, Views.borrow(location, range.log(), options.forLog(), options.keys())));
         }
     }
 

@@ -24,7 +24,8 @@ record ReadOptions(
         long maxRecordsPerTrigger,
         int minPartitions,
         @Nullable String cursor,
-        Duration catchUpTimeout)
+        Duration catchUpTimeout,
+        KeySettings keys)
         implements Serializable {
     static final long EARLIEST = -2;
     static final long LATEST = -1;
@@ -37,7 +38,9 @@ record ReadOptions(
             "maxRecordsPerTrigger",
             "minPartitions",
             "cursor",
-            "catchUpTimeout");
+            "catchUpTimeout",
+            "keyFile",
+            "keySupplier");
 
     static ReadOptions of(GivenOptions given, boolean root) {
         String start = Objects.requireNonNullElse(given.text("startingSequence"), "earliest");
@@ -52,7 +55,8 @@ record ReadOptions(
                 given.number("maxRecordsPerTrigger", 1, Long.MAX_VALUE),
                 (int) Math.min(100_000, given.number("minPartitions", 1, 0)),
                 given.text("cursor"),
-                given.time("catchUpTimeout", Duration.ofMinutes(1)));
+                given.time("catchUpTimeout", Duration.ofMinutes(1)),
+                given.keys());
     }
 
     /** The one log of a read that has no root has an empty name. */
@@ -61,7 +65,7 @@ record ReadOptions(
     }
 
     Options forLog() {
-        return Views.options(location);
+        return keys.applyTo(Views.options(location));
     }
 
     /** Fails the query, or warns if that is allowed. */

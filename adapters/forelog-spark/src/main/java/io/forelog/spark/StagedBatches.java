@@ -1,6 +1,7 @@
 package io.forelog.spark;
 
 import io.forelog.Forelog;
+import io.forelog.KeyRing;
 import io.forelog.LogBatch;
 import io.forelog.LogReader;
 import io.forelog.Options;
@@ -8,8 +9,10 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.SecureRandom;
 import java.util.ArrayList;
 import java.util.List;
+import javax.crypto.spec.SecretKeySpec;
 import org.apache.spark.SparkFiles;
 import org.jspecify.annotations.Nullable;
 
@@ -18,8 +21,14 @@ final class StagedBatches implements Closeable {
     private static final long MOST_BYTES = 32 << 20;
 
     private final List<LogBatch> batches = new ArrayList<>();
+    private final boolean secret;
     private long bytes;
     private @Nullable Forelog overflow;
+
+    /** Records that are secret go to the disk under a key that no one else ever has. */
+    StagedBatches(boolean secret) {
+        this.secret = secret;
+    }
 
     void add(LogBatch batch, long batchBytes) throws IOException {
         if (overflow == null && bytes < MOST_BYTES) {
@@ -30,9 +39,16 @@ final class StagedBatches implements Closeable {
         if (overflow == null) {
             Path directory = Files.createTempDirectory(
                     Path.of(SparkFiles.getRootDirectory()).toAbsolutePath(), "forelog-rows");
-            overflow = Forelog.open(directory, Options.defaults().withBatchLimit(1 << 30));
+            Options options = Options.defaults().withBatchLimit(1 << 30);
+            overflow = Forelog.open(directory, secret ? options.withEncryption(newKey()) : options);
         }
         overflow.write(batch);
+    }
+
+    private static KeyRing newKey() {
+        byte[] key = new byte[32];
+        new SecureRandom().nextBytes(key);
+        return KeyRing.of(1, new SecretKeySpec(key, "AES"));
     }
 
     boolean isEmpty() {

@@ -89,9 +89,9 @@ final class Views {
         return Options.defaults().withProperty("hdfs.configuration", hadoop);
     }
 
-    /** Lends a view of the log with that id. */
-    static Loan borrow(String location, UUID id, Options options) throws IOException {
-        String key = id + location;
+    /** Lends a view of the log with that id. Only those who name the same keys share one. */
+    static Loan borrow(String location, UUID id, Options options, KeySettings keys) throws IOException {
+        String key = id + " " + keys + " " + location;
         synchronized (OPEN) {
             Shared known = OPEN.get(key);
             if (known != null) {

@@ -1,5 +1,6 @@
 package io.forelog.spark;
 
+import io.forelog.Compression;
 import io.forelog.Options;
 import io.forelog.storage.support.Names;
 import java.io.Serializable;
@@ -7,9 +8,23 @@ import java.time.Duration;
 import java.util.Set;
 
 /** The options of a write. */
-record WriteOptions(String root, long segmentSize, long retentionBytes, Duration retentionAge, long retentionRecords)
+record WriteOptions(
+        String root,
+        long segmentSize,
+        long retentionBytes,
+        Duration retentionAge,
+        long retentionRecords,
+        Compression compression,
+        KeySettings keys)
         implements Serializable {
-    static final Set<String> NAMES = Set.of("segmentSize", "retentionBytes", "retentionAge", "retentionRecords");
+    static final Set<String> NAMES = Set.of(
+            "segmentSize",
+            "retentionBytes",
+            "retentionAge",
+            "retentionRecords",
+            "compression",
+            "keyFile",
+            "keySupplier");
 
     static WriteOptions of(GivenOptions given) {
         Options usual = Options.defaults();
@@ -18,7 +33,9 @@ record WriteOptions(String root, long segmentSize, long retentionBytes, Duration
                 given.size("segmentSize", usual.segmentSize()),
                 given.size("retentionBytes", usual.retentionBytes()),
                 given.time("retentionAge", usual.retentionAge()),
-                given.number("retentionRecords", 0, usual.retentionRecords()));
+                given.number("retentionRecords", 0, usual.retentionRecords()),
+                given.compression(),
+                given.keys());
         options.forParts(); // What the library refuses, the driver says at once.
         return options;
     }
@@ -32,7 +49,9 @@ record WriteOptions(String root, long segmentSize, long retentionBytes, Duration
     }
 
     Options forParts() {
-        return forStorage()
+        return keys.applyTo(forStorage())
+                .withKeysRequired(true)
+                .withCompression(compression)
                 .withBatchLimit(1 << 30)
                 .withSegmentSize(segmentSize)
                 .withRetentionBytes(retentionBytes)

@@ -30,6 +30,7 @@ public final class Bench implements Callable<Integer> {
         RING,
         COMPACTION,
         CODEC,
+        PACKING,
         S3
     }
 
@@ -75,6 +76,7 @@ public final class Bench implements Callable<Integer> {
                     case COMPACTION -> Compacting.run(this);
                     case RING -> Ring.run(this);
                     case CODEC -> Codec.run(this);
+                    case PACKING -> Packed.run(this);
                     case S3 -> OnS3.run(this);
                 }
                 clean();

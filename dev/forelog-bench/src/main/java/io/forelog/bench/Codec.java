@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.Forelog;
 import io.forelog.bench.Results.Workload;
+import io.forelog.format.BodyEncoder;
 import io.forelog.format.EncodedFrames;
 import io.forelog.format.Frame;
+import io.forelog.format.Packing;
 import io.forelog.format.RecordDecoder;
-import io.forelog.format.SegmentEncoder;
 import io.forelog.format.SegmentHeader;
+import io.forelog.format.SegmentLayout;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -98,14 +100,16 @@ public class Codec {
     }
 
     private EncodedFrames frames() {
-        SegmentEncoder encoder = new SegmentEncoder(HEADER, 1);
+        SegmentLayout layout = new SegmentLayout(HEADER, Packing.PLAIN, 1);
+        BodyEncoder encoder = new BodyEncoder(layout);
         encoder.offer(memory);
-        encoder.reserve(SegmentEncoder.mostBytes(RECORDS * value.length, RECORDS), 0);
+        encoder.reserve(BodyEncoder.mostBytes(RECORDS * value.length, RECORDS), 0);
         for (int i = 0; i < RECORDS; i++) {
             encoder.beginRecord(i, i, -1, value.length);
             encoder.put(value, 0, value.length);
         }
         EncodedFrames frames = encoder.cut();
+        layout.place(frames);
         frames.seal(HEADER.logId(), HEADER.id(), 0);
         return frames;
     }
@@ -126,7 +130,7 @@ public class Codec {
             if (!frame.read(encoded, at, at) || !frame.hasBody(encoded, at + Frame.HEADER_BYTES)) {
                 throw new IOException("wrong checksum");
             }
-            for (records.start(frame, encoded, at + Frame.HEADER_BYTES); records.next(); ) {
+            for (records.start(frame, encoded, at + Frame.HEADER_BYTES, frame.bodyBytes()); records.next(); ) {
                 sum += records.valueLength();
             }
         }

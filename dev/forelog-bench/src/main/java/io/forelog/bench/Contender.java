@@ -4,6 +4,7 @@ import io.forelog.Forelog;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.apache.kafka.common.compress.Compression;
 
 /** The logs that are measured. */
 enum Contender {
@@ -33,7 +34,7 @@ enum Contender {
         return switch (this) {
             case FORELOG -> new ForelogLog(Forelog.open(directory));
             case ROCKSDB -> new RocksLog(directory);
-            case KAFKA -> new KafkaLog(directory);
+            case KAFKA -> new KafkaLog(directory, Compression.NONE);
             case CHRONICLE -> new ChronicleLog(directory);
             case BOOKKEEPER -> new BookKeeperLog(directory, bulk);
             case SPARK -> new SparkLog(directory);

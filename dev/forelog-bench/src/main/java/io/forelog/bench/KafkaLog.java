@@ -12,6 +12,8 @@ import org.apache.kafka.common.record.MemoryRecords;
 import org.apache.kafka.common.record.MemoryRecordsBuilder;
 import org.apache.kafka.common.record.RecordBatch;
 import org.apache.kafka.common.record.TimestampType;
+import org.apache.kafka.common.utils.BufferSupplier;
+import org.apache.kafka.common.utils.CloseableIterator;
 import org.apache.kafka.common.utils.Time;
 import org.apache.kafka.server.storage.log.FetchIsolation;
 import org.apache.kafka.server.util.KafkaScheduler;
@@ -30,11 +32,14 @@ final class KafkaLog implements Log {
     private final ByteBuffer buffer = ByteBuffer.allocate(2 * BATCH_BYTES);
     private final Path recoveryPoint;
     private final UnifiedLog log;
+    private final Compression compression;
     private @Nullable MemoryRecordsBuilder batch;
+    private int batchBytes;
     private long savedPoint;
     private long mark;
 
-    KafkaLog(Path directory) throws IOException {
+    KafkaLog(Path directory, Compression compression) throws IOException {
+        this.compression = compression;
         scheduler.startup();
         recoveryPoint = directory.resolve("recovery-point");
         savedPoint = Files.exists(recoveryPoint) ? Long.parseLong(Files.readString(recoveryPoint)) : 0;
@@ -62,10 +67,12 @@ final class KafkaLog implements Log {
     @Override
     public void write(byte[] value) throws IOException {
         if (batch == null) {
-            batch = MemoryRecords.builder(buffer.clear(), Compression.NONE, TimestampType.CREATE_TIME, 0);
+            batch = MemoryRecords.builder(buffer.clear(), compression, TimestampType.CREATE_TIME, 0);
+            batchBytes = 0;
         }
         batch.append(System.currentTimeMillis(), null, value);
-        if (batch.estimatedSizeInBytes() >= BATCH_BYTES) {
+        batchBytes += value.length;
+        if (batchBytes >= BATCH_BYTES) {
             drain();
         }
     }
@@ -99,18 +106,27 @@ final class KafkaLog implements Log {
     public long replay() throws IOException {
         long sum = 0;
         ByteBuffer bytes = ByteBuffer.allocateDirect(BATCH_BYTES * 21 / 10);
+        BufferSupplier buffers = BufferSupplier.create();
         for (long offset = 0; offset < log.logEndOffset(); ) {
             FileRecords stored = (FileRecords) log.read(offset, bytes.capacity(), FetchIsolation.LOG_END, true).records;
             stored.readInto(bytes.clear().limit(stored.sizeInBytes()), 0);
             for (RecordBatch records : MemoryRecords.readableRecords(bytes).batches()) {
                 records.ensureValid();
-                for (org.apache.kafka.common.record.Record record : records) {
-                    sum += record.valueSize() + record.value().get();
+                try (CloseableIterator<org.apache.kafka.common.record.Record> each =
+                        records.streamingIterator(buffers)) {
+                    while (each.hasNext()) {
+                        org.apache.kafka.common.record.Record record = each.next();
+                        sum += record.valueSize() + record.value().get();
+                    }
                 }
                 offset = records.nextOffset();
             }
         }
         return sum;
+    }
+
+    long bytes() {
+        return log.size();
     }
 
     @Override

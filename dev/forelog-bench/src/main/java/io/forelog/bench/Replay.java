@@ -96,7 +96,7 @@ final class Replay {
     }
 
     /** Some machines drop cached pages that have not been used for a few seconds. */
-    private static void warm(Path directory) throws IOException {
+    static void warm(Path directory) throws IOException {
         ByteBuffer buffer = ByteBuffer.allocate(1 << 20);
         try (Stream<Path> files = Files.walk(directory)) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {

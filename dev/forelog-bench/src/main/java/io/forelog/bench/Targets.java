@@ -1,5 +1,6 @@
 package io.forelog.bench;
 
+import io.forelog.Compression;
 import io.forelog.bench.Results.Workload;
 import java.util.ArrayList;
 import java.util.List;
@@ -63,10 +64,34 @@ final class Targets {
                 "itself at 1 GiB",
                 results.median(Ring.REOPEN, "1 GiB") / results.median(Ring.REOPEN, "10 GiB"),
                 1 / 1.2);
+        all.packing();
         all.quicker(OnS3.ONE, results.median(OnS3.ONE, OnS3.BARE), OnS3.BARE, 1 / 1.3);
         all.quicker(OnS3.MANY, results.median(OnS3.ONE, OnS3.BARE), OnS3.BARE + " with 1 thread", 1 / 1.6);
         all.quicker(OnS3.REPLAY, results.median(OnS3.REPLAY, OnS3.SPARK), OnS3.SPARK, 10);
         return all.targets;
+    }
+
+    private void packing() {
+        for (Compression codec : Packed.BESIDE_KAFKA) {
+            String own = Packed.title(codec, false);
+            String kafka = Packed.kafkaTitle(codec);
+            between(Packed.WRITE, own, kafka, 1.3);
+            between(Packed.REPLAY, own, kafka, 1.3);
+            between(Packed.SHRINKAGE, own, kafka, 1 / 1.15);
+        }
+        for (Compression codec : Compression.values()) {
+            between(Packed.APPEND, Packed.title(codec, true), Packed.PLAIN, 0.95);
+        }
+        for (Compression codec : Packed.CODECS) {
+            between(Packed.NOISE, Packed.title(codec, false), Packed.PLAIN, 0.9);
+        }
+        between(Packed.WRITE, Packed.title(Compression.NONE, true), Packed.PLAIN, 0.7);
+        between(Packed.REPLAY, Packed.title(Compression.NONE, true), Packed.PLAIN, 0.7);
+    }
+
+    private void between(Workload workload, String own, String other, double least) {
+        double ratio = results.median(workload, own) / results.median(workload, other);
+        add(new Workload(workload.name() + ", " + own, workload.unit()), other, ratio, least);
     }
 
     private double own(Workload workload) {

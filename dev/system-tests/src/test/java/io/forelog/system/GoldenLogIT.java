@@ -1,8 +1,11 @@
 package io.forelog.system;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.forelog.Compression;
 import io.forelog.Forelog;
+import io.forelog.KeyRing;
 import io.forelog.LogBatch;
 import io.forelog.LogReader;
 import io.forelog.LogView;
@@ -25,9 +28,11 @@ import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
 import java.util.zip.ZipInputStream;
 import java.util.zip.ZipOutputStream;
+import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -52,7 +57,37 @@ class GoldenLogIT {
     void logOfVersionOneOpensWholeAndTakesAppends(String storage, GoldenLog golden) throws IOException {
         Path file = Path.of(
                 "src/test/resources/golden/v1", storage + "-" + golden.name().toLowerCase(Locale.ROOT) + ".zip");
-        Options options = GoldenLog.OPTIONS.withProperty("s3.client", store.client());
+        openWholeAndAppend(storage, golden, file, GoldenLog.OPTIONS);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "directory, CLEAN, DEFLATE, false",
+        "directory, CRASHED, LZ4, false",
+        "directory, TRUNCATED, ZSTD, false",
+        "directory, CLEAN, NONE, true",
+        "directory, COMPACTED, DEFLATE, true",
+        "ring, CRASHED, ZSTD, true",
+        "s3, CRASHED, ZSTD, true",
+        "hdfs, CRASHED, LZ4, true"
+    })
+    void packedLogOpensWholeAndTakesAppends(String storage, GoldenLog golden, Compression codec, boolean encrypted)
+            throws IOException {
+        String name = storage + "-" + golden + "-" + codec + (encrypted ? "-encrypted" : "");
+        Path file = Path.of("src/test/resources/golden/v1-packed", name.toLowerCase(Locale.ROOT) + ".zip");
+        Options options = GoldenLog.OPTIONS.withCompression(codec);
+        KeyRing keys = KeyRing.of(300, new SecretKeySpec("the key of the golden logs, 32 B".getBytes(US_ASCII), "AES"));
+        openWholeAndAppend(storage, golden, file, encrypted ? options.withEncryption(keys) : options);
+        try (LogView view = Forelog.openView(
+                location(storage, "old"), Options.defaults().withProperty("s3.client", store.client()))) {
+            assertThat(view.stats().compressions()).containsExactly(codec);
+            assertThat(view.stats().keyIds()).hasSize(encrypted ? 1 : 0);
+            assertThat(view.stats().plainBytes() > view.stats().bytes()).isEqualTo(codec != Compression.NONE);
+        }
+    }
+
+    private void openWholeAndAppend(String storage, GoldenLog golden, Path file, Options packing) throws IOException {
+        Options options = packing.withProperty("s3.client", store.client());
         if (!Files.exists(file) && "write".equals(System.getProperty("forelog.golden"))) {
             golden.write(location(storage, "new"), options, () -> pack(storage, "new", file));
         }

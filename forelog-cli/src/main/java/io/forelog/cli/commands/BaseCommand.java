@@ -9,9 +9,11 @@ import io.forelog.Options;
 import io.forelog.cli.output.Amounts;
 import io.forelog.cli.output.Interruption;
 import io.forelog.cli.output.StandardStreams;
+import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** A command that uses one log, as its owner or through a view. */
@@ -41,6 +43,9 @@ abstract class BaseCommand implements Callable<Integer> {
             description = "On S3 and HDFS, become the owner even if the last one has not closed the log.")
     boolean takeOver;
 
+    @Mixin
+    KeyFileOption keyFile = new KeyFileOption();
+
     private Invocation invocation() {
         return (Invocation) requireNonNull(spec).root().userObject();
     }
@@ -53,24 +58,24 @@ abstract class BaseCommand implements Callable<Integer> {
         return invocation().streams();
     }
 
-    Options options() {
-        return Options.defaults()
+    Options options() throws IOException {
+        return keyFile.applyTo(Options.defaults())
                 .withTakeOver(takeOver)
                 .withOwnerName(ownerName)
                 .withExpectedOwnerName(expectedOwnerName);
     }
 
-    LogView openView() throws LogException {
+    LogView openView() throws IOException {
         return Forelog.openView(location(), options());
     }
 
     /** Opens the log for a commit or for changing a cursor. On a ring, only the owner can do either. */
-    LogView openToCommit() throws LogException {
+    LogView openToCommit() throws IOException {
         return location().regionMatches(true, 0, "ring:", 0, 5) ? openExisting() : openView();
     }
 
     /** Becomes the owner of a log that must exist. */
-    Forelog openExisting() throws LogException {
+    Forelog openExisting() throws IOException {
         return open(options().withCreateIfMissing(false));
     }
 

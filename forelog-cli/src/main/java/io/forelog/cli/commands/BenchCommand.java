@@ -93,7 +93,7 @@ final class BenchCommand extends CreatingCommand {
     }
 
     /** Through a view, since opening a log would change it. */
-    private void refuseExistingLog() throws Failure {
+    private void refuseExistingLog() throws IOException {
         try {
             openView().close();
         } catch (CorruptLogException e) {

@@ -22,6 +22,7 @@ public final class Commands {
             CopyCommand.class,
             ImportCommand.class,
             DeleteCommand.class,
+            KeygenCommand.class,
             BenchCommand.class,
             CompletionCommand.class);
 

@@ -9,6 +9,7 @@ import io.forelog.cli.output.ProgressLine;
 import java.io.IOException;
 import java.time.Duration;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -23,11 +24,16 @@ final class CompactCommand extends LogCommand {
             description = "Remove a key's last tombstone too at this age. Default: never.")
     Duration tombstoneAge = Options.defaults().tombstoneAge();
 
+    @Mixin
+    CompressionOption compression = new CompressionOption();
+
     @Override
     public Integer call() throws IOException {
         ProgressLine progress = new ProgressLine(streams(), "compacting");
         try (progress;
-                Forelog log = open(options()
+                Forelog log = open(compression
+                        .applyTo(options())
+                        .withKeysRequired(true)
                         .withCreateIfMissing(false)
                         .withTombstoneAge(tombstoneAge)
                         .withProgress(progress))) {

@@ -74,12 +74,18 @@ final class ImportCommand extends BaseCommand {
         return location;
     }
 
+    @Mixin
+    CompressionOption compression = new CompressionOption();
+
     @Override
     public Integer call() throws IOException {
         if (kind == Kind.SPARK ? includeTmp : unbatch) {
             throw new Failure(Failure.USAGE, "--unbatch is for Spark's logs, and --include-tmp for Malhar's.");
         }
-        Options options = force.applyTo(options()).withBatchLimit(batchLimit.bytes);
+        Options options = compression
+                .applyTo(force.applyTo(options()))
+                .withKeysRequired(true)
+                .withBatchLimit(batchLimit.bytes);
         ForeignLog found = kind == Kind.SPARK ? ForeignLog.ofSpark(source) : ForeignLog.ofMalhar(source, includeTmp);
         refuseTarget(found);
         try (Forelog log = open(options)) {

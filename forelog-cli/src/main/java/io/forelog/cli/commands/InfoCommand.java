@@ -2,6 +2,7 @@ package io.forelog.cli.commands;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
+import io.forelog.Compression;
 import io.forelog.CursorStats;
 import io.forelog.LogDamage;
 import io.forelog.LogStats;
@@ -13,8 +14,11 @@ import io.forelog.cli.output.LogDrawing;
 import java.io.IOException;
 import java.io.StringWriter;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -56,6 +60,7 @@ final class InfoCommand extends LogCommand {
                 "size",
                 Amounts.size(stats.bytes()) + " in "
                         + Amounts.count(stats.segments().size(), "segment"));
+        printPacking(stats);
         row(
                 "owner",
                 (stats.ownerName().isEmpty() ? "" : stats.ownerName() + ", ") + "epoch " + stats.epoch()
@@ -93,6 +98,38 @@ final class InfoCommand extends LogCommand {
         }
     }
 
+    private void printPacking(LogStats stats) throws IOException {
+        boolean compressed = !Set.of(Compression.NONE).containsAll(stats.compressions());
+        if (compressed || stats.encrypted()) {
+            row("plain size", Amounts.size(stats.plainBytes()));
+        }
+        if (compressed) {
+            row("compression", String.join(", ", codecs(stats)));
+        }
+        if (stats.encrypted()) {
+            long clear = clearSegments(stats);
+            String ids = stats.keyIds().stream().map(String::valueOf).collect(Collectors.joining(", "));
+            row(
+                    "encryption",
+                    (ids.isEmpty()
+                                    ? "on; no record has a key yet"
+                                    : (stats.keyIds().size() == 1 ? "key " : "keys ") + ids)
+                            + (clear == 0 ? "" : "; " + Amounts.count(clear, "segment") + " in the clear"));
+        }
+    }
+
+    private static List<String> codecs(LogStats stats) {
+        return stats.compressions().stream()
+                .map(codec -> codec.name().toLowerCase(Locale.ROOT))
+                .toList();
+    }
+
+    private static long clearSegments(LogStats stats) {
+        return stats.segments().stream()
+                .filter(segment -> segment.keyId().isEmpty())
+                .count();
+    }
+
     private void row(String name, String value) throws IOException {
         streams().print(name + " ".repeat(12 - name.length()) + value);
     }
@@ -107,6 +144,19 @@ final class InfoCommand extends LogCommand {
             out.writeNumberField("nextSequence", stats.nextSequence());
             out.writeNumberField("segments", stats.segments().size());
             out.writeNumberField("bytes", stats.bytes());
+            out.writeNumberField("plainBytes", stats.plainBytes());
+            out.writeArrayFieldStart("codecs");
+            for (String codec : codecs(stats)) {
+                out.writeString(codec);
+            }
+            out.writeEndArray();
+            out.writeBooleanField("encrypted", stats.encrypted());
+            out.writeArrayFieldStart("keyIds");
+            for (int id : stats.keyIds()) {
+                out.writeNumber(id);
+            }
+            out.writeEndArray();
+            out.writeNumberField("clearSegments", clearSegments(stats));
             out.writeStringField("storage", stats.storage());
             out.writeStringField("ownerName", stats.ownerName());
             out.writeNumberField("epoch", stats.epoch());

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -31,6 +32,9 @@ final class RepairCommand extends LogCommand {
             description = "Where to save what is removed. Default: a new directory in the log's, or else in this one.")
     @Nullable
     Path saveTo;
+
+    @Mixin
+    CompressionOption compression = new CompressionOption();
 
     @Override
     public Integer call() throws IOException {
@@ -59,7 +63,11 @@ final class RepairCommand extends LogCommand {
         Path saved = saveTo == null ? newDirectoryName() : saveTo;
         RepairMode mode = salvage ? RepairMode.SALVAGE : RepairMode.TRUNCATE;
         Verification found = DamageReport.of(
-                streams(), location, options(), "repairing", options -> Forelog.repair(location, mode, saved, options));
+                streams(),
+                location,
+                compression.applyTo(options()),
+                "repairing",
+                options -> Forelog.repair(location, mode, saved, options));
         if (!found.isIntact()) {
             streams().say(location + ": repaired. It lost " + (salvage ? salvage(found) : truncation(found)) + ".");
             streams().print("What was removed is saved in " + saved);

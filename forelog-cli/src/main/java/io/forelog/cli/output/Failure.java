@@ -3,6 +3,7 @@ package io.forelog.cli.output;
 import io.forelog.CorruptLogException;
 import io.forelog.FencedException;
 import io.forelog.LogFullException;
+import io.forelog.LogKeyException;
 import io.forelog.LogLockedException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -17,6 +18,7 @@ public final class Failure extends IOException {
     public static final int DAMAGE = 3;
     static final int LOCKED = 4;
     static final int FULL = 5;
+    static final int KEY = 6;
     public static final int INTERRUPTED = 130;
 
     private static final long serialVersionUID = 1L;
@@ -45,6 +47,8 @@ public final class Failure extends IOException {
             return DAMAGE;
         } else if (error instanceof LogLockedException || error instanceof FencedException) {
             return LOCKED;
+        } else if (error instanceof LogKeyException) {
+            return KEY;
         }
         return error instanceof LogFullException ? FULL : OTHER;
     }

@@ -1,0 +1,31 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>io.forelog</groupId>
+    <artifactId>forelog-parent</artifactId>
+    <version>1.0.0-SNAPSHOT</version>
+    <relativePath>../../pom.xml</relativePath>
+  </parent>
+
+  <artifactId>forelog-zstd</artifactId>
+  <description>Zstandard compression for Forelog</description>
+
+  <properties>
+    <module.name>io.forelog.zstd</module.name>
+  </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.6.0-1</version>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,108 @@
+package io.forelog.connection;
+
+import io.forelog.codec.CodecId;
+import io.forelog.codec.Codecs;
+import io.forelog.crypto.FrameKey;
+import io.forelog.crypto.KeyException;
+import io.forelog.crypto.KeyMark;
+import io.forelog.crypto.KeySource;
+import io.forelog.crypto.Keys;
+import io.forelog.format.BodyPacker;
+import io.forelog.format.BodyUnpacker;
+import io.forelog.format.Manifest;
+import io.forelog.format.Packing;
+import io.forelog.format.SegmentEntry;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Decides how new segments are packed, and has the codecs and keys to read any. Thread-safe; it may wait for the caller's key ring. */
+public final class Packers {
+    private final @Nullable CodecId chosen;
+    private final Codecs codecs = new Codecs();
+    private final Keys keys;
+
+    /** Without a chosen codec, appended records are not compressed, and rewritten ones keep theirs. */
+    public Packers(@Nullable CodecId chosen, @Nullable KeySource source) {
+        this.chosen = chosen;
+        this.keys = new Keys(source);
+    }
+
+    /** The packer for records that are appended to that log. */
+    public BodyPacker forAppends(Manifest log) throws IOException {
+        return packer(log, codecFor(List.of()));
+    }
+
+    /** The codec for a segment that takes the records of those. */
+    public CodecId codecFor(List<SegmentEntry> sources) {
+        CodecId last = CodecId.NONE;
+        for (SegmentEntry source : sources) {
+            last = source.packing().codec() == CodecId.NONE
+                    ? last
+                    : source.packing().codec();
+        }
+        return chosen == null ? last : chosen;
+    }
+
+    /** A packer with the current key. Once a log is encrypted, none of its records is written without one. */
+    public BodyPacker packer(Manifest log, CodecId codec) throws IOException {
+        requireKeys(log);
+        FrameKey key = keys.current(log.keys());
+        return new BodyPacker(codec == CodecId.NONE ? null : codecs.get(codec), key);
+    }
+
+    public void requireKeys(Manifest log) throws KeyException {
+        KeyMark last = log.lastKey();
+        if (last != null && !keys.any()) {
+            throw keys.missing(last);
+        }
+    }
+
+    public boolean hasKeys() {
+        return keys.any();
+    }
+
+    /** Whether appends may be anything but plain. */
+    public boolean packsAppends() {
+        return keys.any() || codecFor(List.of()) != CodecId.NONE;
+    }
+
+    /** Tries each of the log's keys that was given. One that is wrong shows the ring to be another log's. */
+    public void requireNoWrongKey(Manifest log) throws KeyException {
+        for (KeyMark mark : log.keys()) {
+            keys.find(mark);
+        }
+    }
+
+    /** Throws if the key or the codec of such frames is lacking. */
+    public void requireReadable(Packing packing) throws IOException {
+        if (packing.key() != null) {
+            keys.get(packing.key());
+        }
+        if (packing.codec() != CodecId.NONE) {
+            codecs.get(packing.codec());
+        }
+    }
+
+    /** Throws if those segments of the log cannot be read and written again, so that such work is refused before it begins. */
+    public void requireRewritable(Manifest log, List<SegmentEntry> segments) throws IOException {
+        for (SegmentEntry entry : segments) {
+            requireReadable(entry.packing());
+        }
+        packer(log, codecFor(segments));
+    }
+
+    /** Says what {@link #requireReadable} would throw, or returns null. */
+    public @Nullable String obstacleTo(Packing packing) {
+        try {
+            requireReadable(packing);
+            return null;
+        } catch (IOException e) {
+            return e.getMessage();
+        }
+    }
+
+    public BodyUnpacker newUnpacker() {
+        return new BodyUnpacker(codecs, keys);
+    }
+}

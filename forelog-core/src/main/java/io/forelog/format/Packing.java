@@ -1,0 +1,45 @@
+package io.forelog.format;
+
+import io.forelog.codec.CodecId;
+import io.forelog.crypto.KeyMark;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How the frames of one segment are stored. With a key, all that have records are packed. With a codec alone, those are
+ * packed that shrink.
+ */
+public record Packing(CodecId codec, @Nullable KeyMark key) {
+    public static final Packing PLAIN = new Packing(CodecId.NONE, null);
+
+    public boolean isPlain() {
+        return codec == CodecId.NONE && key == null;
+    }
+
+    /** The most by which packing makes a body longer, or needs to while it works in place. */
+    int spareBytes(long plainBytes) {
+        // A single piece that is only compressed is left plain unless it shrinks.
+        return key == null && (codec == CodecId.NONE || plainBytes <= Pieces.PLAIN_BYTES)
+                ? 0
+                : addedBytes(plainBytes, key != null);
+    }
+
+    static int addedBytes(long plainBytes, boolean encrypted) {
+        return Preface.MOST_BYTES + Pieces.count(plainBytes) * Pieces.addedBytes(encrypted);
+    }
+
+    /** The most bytes that a batch takes when it is packed, if it takes no more than that when it is plain. */
+    public static int mostBytes(int plainBytes, int records, boolean encrypted) {
+        int frames = BodyEncoder.mostFrames(plainBytes, Math.max(1, records));
+        return plainBytes
+                + frames * Preface.MOST_BYTES
+                + (frames + plainBytes / Pieces.PLAIN_BYTES) * Pieces.addedBytes(encrypted);
+    }
+
+    static CodecId codec(long number) throws FormatException {
+        CodecId codec = CodecId.numbered(number);
+        if (codec == null) {
+            throw FormatException.unsupported("records are compressed with codec number " + number);
+        }
+        return codec;
+    }
+}

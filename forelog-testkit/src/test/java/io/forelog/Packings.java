@@ -1,0 +1,39 @@
+package io.forelog;
+
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.function.IntSupplier;
+import javax.crypto.SecretKey;
+import javax.crypto.spec.SecretKeySpec;
+
+/** Keys and codecs for tests. */
+final class Packings {
+    private Packings() {}
+
+    static SecretKey key(int fill) {
+        byte[] bytes = new byte[32];
+        Arrays.fill(bytes, (byte) fill);
+        return new SecretKeySpec(bytes, "AES");
+    }
+
+    /** Has a key for every id. */
+    static KeyRing ring(IntSupplier current) {
+        return new KeyRing() {
+            @Override
+            public int currentId() {
+                return current.getAsInt();
+            }
+
+            @Override
+            public Optional<SecretKey> key(int id) {
+                return Optional.of(Packings.key(id));
+            }
+        };
+    }
+
+    /** The turns go through all codecs without a key, and then through all pairs of a codec and one of three keys. */
+    static Options ofTurn(Options options, int turn) {
+        Options compressed = options.withCompression(Compression.values()[(turn + 1) % 4]);
+        return turn < 3 ? compressed : compressed.withEncryption(ring(() -> turn % 3));
+    }
+}
