@@ -46,7 +46,7 @@ class OperatorTest {
     @Test
     void infoShowsWhatHoldsRecordsAndWhatFailsInTheBackground() throws Exception {
         Tool.run("cursor", log, "billing", "--set", 7);
-        Tool.flip(Tool.segments(log).get(0), 200);
+        Tool.flip(Tool.segments(log).get(0), 140);
         try (Forelog owner = Forelog.open(log, Options.defaults().withRetentionAge(Duration.ofDays(1)))) {
             while (!Tool.run("info", log).out().contains("failing     retention: segment 1-0 is damaged")) {
                 Thread.sleep(10);
@@ -64,7 +64,7 @@ class OperatorTest {
     void readSaysWhichSequencesARepairHasLostAndNotWhichWereCompacted() throws IOException {
         List<Path> segments = Tool.segments(log);
         Files.delete(segments.get(0));
-        Tool.flip(segments.get(segments.size() - 1), 200);
+        Tool.flip(segments.get(segments.size() - 1), 140);
         assertThat(Tool.run("repair", log, "--salvage").exit()).isZero();
         Tool.Result read = Tool.run("read", log);
         assertThat(read.exit()).isZero();

@@ -137,7 +137,7 @@ class RealDiskIT extends OnMachine {
         pipe(lines(0, 1000), "append", log, "--segment-size", "4KiB");
         run("cursor", log, "c", "--set", 5);
         run("compact", log);
-        Tool.flip(Tool.segments(log).get(0), 200);
+        Tool.flip(Tool.segments(log).get(0), 140);
         assertThat(run("repair", log, "--salvage").exit()).isZero();
         assertThat(run("copy", log, log.resolveSibling("backups/monday")).exit())
                 .isZero();
