@@ -66,6 +66,9 @@ public interface KeyRing {
     static KeyRing read(Path file) throws IOException {
         try (InputStream in = Files.newInputStream(file)) {
             return of(KeyFile.read(in, file.toString()));
+        } catch (IOException e) {
+            KeyFile.requireNoKeyIn(file.toString());
+            throw e;
         }
     }
 

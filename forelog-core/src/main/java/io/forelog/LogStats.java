@@ -12,10 +12,10 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -93,8 +93,8 @@ public final class LogStats {
     }
 
     /** {@return the ids of the keys that it takes to read all records; any other key can be retired} */
-    public SortedSet<Integer> keyIds() {
-        SortedSet<Integer> ids = new TreeSet<>();
+    public NavigableSet<Integer> keyIds() {
+        NavigableSet<Integer> ids = new TreeSet<>();
         segments().forEach(segment -> segment.keyId().ifPresent(ids::add));
         return ids;
     }

@@ -234,6 +234,21 @@ class CompressionTest {
     }
 
     @Test
+    void makingRoomKeepsTheCodecWhateverTheOptionsSay() throws IOException {
+        Options capped = Options.defaults().withSizeCap(200_000);
+        try (Forelog log = Forelog.open(location, capped.withCompression(Compression.ZSTD))) {
+            assertThatThrownBy(() -> fill(log, 1_000_000)).isInstanceOf(LogFullException.class);
+        }
+        try (Forelog log = Forelog.open(location, capped.withCompression(Compression.NONE))) {
+            SegmentStats first = log.stats().segments().get(0);
+            log.trimBefore(first.nextSequence() * 8 / 10);
+            log.append(new byte[3000]);
+            assertThat(log.stats().segments().get(0).bytes()).isLessThan(first.bytes() / 2);
+            assertThat(log.stats().bytes()).isLessThanOrEqualTo(200_000);
+        }
+    }
+
+    @Test
     void retentionUnderACapKeepsAsManyStoredBytesAsWithoutCompression() throws IOException {
         try (Forelog log = Forelog.open(location, ZSTD.withSizeCap(80_000).withRetentionBytes(1 << 30))) {
             for (int round = 0; round < 20; round++) {

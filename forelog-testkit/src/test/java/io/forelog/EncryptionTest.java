@@ -212,6 +212,42 @@ class EncryptionTest {
     }
 
     @Test
+    void keyThatWasCurrentAtARefusedAppendDoesNotComeBack() throws IOException {
+        AtomicInteger current = new AtomicInteger(1);
+        Driver log = Fixtures.open(1, NO_KEYS.withSizeCap(8000).withEncryption(Packings.ring(current::get)));
+        assertThatThrownBy(() -> {
+                    while (true) {
+                        log.append(600);
+                    }
+                })
+                .isInstanceOf(LogFullException.class);
+        current.set(2);
+        log.trimBefore(log.model.next());
+        log.append(600);
+        assertThat(log.log.stats().keyIds()).containsExactly(2);
+    }
+
+    @Test
+    void answerOfTheRingThatComesAfterAnotherAppendHasRolledIsNotUsed() throws IOException {
+        Forelog[] owner = {null};
+        AtomicInteger questions = new AtomicInteger();
+        KeyRing slow = Packings.ring(() -> {
+            int question = questions.incrementAndGet();
+            if (question == 3) {
+                assertThat(owner[0].appendAsync(new byte[600])).isNotCompletedExceptionally();
+            }
+            return question <= 3 ? 1 : 2;
+        });
+        owner[0] = Fixtures.open(1, NO_KEYS.withSegmentSize(1000).withEncryption(slow)).log;
+        for (int i = 0; i < 3; i++) {
+            owner[0].append(new byte[600]);
+        }
+        assertThat(owner[0].stats().segments())
+                .map(segment -> segment.keyId().orElseThrow())
+                .containsExactly(1, 2, 2, 2);
+    }
+
+    @Test
     void ringThatFailsOrGivesABadKeyRefusesTheAppendAndLeavesTheLogUsable() throws IOException {
         SecretKey[] second = {null};
         AtomicInteger current = new AtomicInteger(1);

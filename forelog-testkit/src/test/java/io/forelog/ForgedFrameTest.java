@@ -11,7 +11,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
+import javax.crypto.SecretKey;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -163,6 +165,29 @@ class ForgedFrameTest {
         }
         assertThat(log.verify().lostBySalvage()).isEqualTo(1);
         assertThat(threads.getCurrentThreadAllocatedBytes() - before).isLessThan(32 << 20);
+    }
+
+    @Test
+    void repairRemovesNothingThatItHasNotReportedWhenAKeyTurnsUpLate() throws IOException {
+        write(ENCRYPTED, 100, 100, 100, 100);
+        segment.put(frames.get(2) + 100, (byte) ~segment.get(frames.get(2) + 100));
+        store();
+        log.disk.flipBit(Fixtures.lastSegment(log), frames.get(0) + 100L, 0);
+        int[] questions = {0};
+        log.options = Options.defaults().withEncryption(new KeyRing() {
+            @Override
+            public int currentId() {
+                return 1;
+            }
+
+            @Override
+            public Optional<SecretKey> key(int id) {
+                return Optional.of(Packings.key(1)).filter(key -> ++questions[0] > 2);
+            }
+        });
+        assertThatThrownBy(() -> Fixtures.repair(log, RepairMode.SALVAGE)).isInstanceOf(CorruptLogException.class);
+        assertThat(Fixtures.repair(log, RepairMode.SALVAGE).lostBySalvage()).isEqualTo(2);
+        assertThat(Fixtures.missing(log)).containsExactly(0L, 2L);
     }
 
     @Test

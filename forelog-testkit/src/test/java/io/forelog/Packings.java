@@ -1,6 +1,7 @@
 package io.forelog;
 
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.IntSupplier;
 import javax.crypto.SecretKey;
@@ -8,6 +9,9 @@ import javax.crypto.spec.SecretKeySpec;
 
 /** Keys and codecs for tests. */
 final class Packings {
+    private static final List<Compression> CODECS =
+            List.of(Compression.DEFLATE, Compression.LZ4, Compression.ZSTD, Compression.NONE);
+
     private Packings() {}
 
     static SecretKey key(int fill) {
@@ -33,7 +37,7 @@ final class Packings {
 
     /** The turns go through all codecs without a key, and then through all pairs of a codec and one of three keys. */
     static Options ofTurn(Options options, int turn) {
-        Options compressed = options.withCompression(Compression.values()[(turn + 1) % 4]);
+        Options compressed = options.withCompression(CODECS.get(turn % 4));
         return turn < 3 ? compressed : compressed.withEncryption(ring(() -> turn % 3));
     }
 }

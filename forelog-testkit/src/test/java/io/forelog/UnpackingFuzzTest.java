@@ -39,6 +39,7 @@ import org.junit.jupiter.api.Test;
  * Feeds the decoders of prefaces, pieces, codecs, the manifest's keys and key files with valid bytes and the fuzzer's changes to
  * them, always under right checksums. It uses no storage, and so tries far more inputs than {@link DecoderFuzzTest}.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Its buffers wrap whole arrays.
 class UnpackingFuzzTest {
     private static final UUID LOG = new UUID(1, 2);
     private static final int START = SegmentHeader.BYTES;
@@ -125,8 +126,9 @@ class UnpackingFuzzTest {
         ByteBuffer segment = edited(sample.segment, START, input);
         Forgery.seal(segment, START);
         // A run that loads classes allocates much for that, so a large figure must show twice.
-        assertThat(bytesAllocatedFor(sample, segment) < 2 << 20 || bytesAllocatedFor(sample, segment) < 2 << 20)
-                .isTrue();
+        if (bytesAllocatedFor(sample, segment) >= 2 << 20) {
+            assertThat(bytesAllocatedFor(sample, segment)).isLessThan(2 << 20);
+        }
         List<String> records = unpack(sample, segment);
         if (segment.equals(sample.segment) || (sample.encrypted && records != null)) {
             assertThat(records).isEqualTo(sample.records);

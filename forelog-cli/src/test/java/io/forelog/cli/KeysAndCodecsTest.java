@@ -108,6 +108,7 @@ class KeysAndCodecsTest {
             assertRefused(2, "key 1 in line 1 has 21 bytes", command, "--key-file", malformed);
             assertRefused(2, "no such file", command, "--key-file", directory.resolve("absent"));
             assertRefused(2, "cannot read the key file", command, "--key-file", directory);
+            assertRefused(2, "looks like a key itself", command, "--key-file", Files.readString(keys));
             assertRefused(2, "needs the name of a file", command, "--key-file", "");
         }
         assertRefused(6, "key 1 is wrong", List.of("verify", log), "--key-file", wrong);

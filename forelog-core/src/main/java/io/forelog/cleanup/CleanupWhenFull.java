@@ -132,7 +132,7 @@ public final class CleanupWhenFull implements RoomMaker {
         if (state.known().manifest().isActive(first.id())) {
             editor.sealActive();
         }
-        rewriter.replace(state.known().manifest().segments().subList(0, 1), record -> true, state::update);
+        rewriter.replace(state.known().manifest().segments().subList(0, 1), record -> true, false, state::update);
     }
 
     private long trimmedBytes(Snapshot snapshot, SegmentEntry first) throws IOException {

@@ -145,7 +145,7 @@ public final class Compaction {
         return newBytes > 0 && newBytes >= oldBytes;
     }
 
-    private long compactFrom(long start, boolean stepsOverDamage, Progress progress) throws IOException {
+    private long compactFrom(long start, boolean inBackground, Progress progress) throws IOException {
         Manifest manifest = state.fresh(Freshness.COMMITS).manifest();
         SegmentEntry active = manifest.active();
         long end =
@@ -154,7 +154,7 @@ public final class Compaction {
         compactedTo = start;
         long removed = 0;
         for (long from = start; Math.max(from, state.known().firstSequence()) < end; ) {
-            CompactionPass pass = new CompactionPass(tools, settings, truncations, oldestTombstone, stepsOverDamage);
+            CompactionPass pass = new CompactionPass(tools, settings, truncations, oldestTombstone, inBackground);
             try {
                 if (!pass.run(Math.max(from, state.known().firstSequence()), end, progress)) {
                     break;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * them, and then rewrites the segments below it, oldest first. The horizon goes first, since a truncation that took a
  * superseding record away would lose its key. The order keeps a tombstone until the values before it are gone.
  *
- * <p>If it may, it leaves a damaged segment as it is and goes on. No tombstone after that segment expires, since it may
+ * <p>In the background, it leaves a damaged segment as it is and goes on. No tombstone after that segment expires, since it may
  * hold the value.
  */
 final class CompactionPass {
@@ -57,7 +57,7 @@ final class CompactionPass {
     private final Holds holds;
     private final Compaction.Settings settings;
     private final long truncations;
-    private final boolean stepsOverDamage;
+    private final boolean inBackground;
     private final KeyTable keys;
     private final long now;
 
@@ -81,7 +81,7 @@ final class CompactionPass {
             Compaction.Settings settings,
             long truncations,
             long oldestTombstone,
-            boolean stepsOverDamage) {
+            boolean inBackground) {
         this.tools = tools;
         this.access = tools.access();
         this.state = tools.state();
@@ -89,7 +89,7 @@ final class CompactionPass {
         this.settings = settings;
         this.truncations = truncations;
         this.oldestTombstone = oldestTombstone;
-        this.stepsOverDamage = stepsOverDamage;
+        this.inBackground = inBackground;
         this.keys = new KeyTable(settings.memoryBytes());
         this.now = tools.write().clock().millis();
     }
@@ -137,7 +137,7 @@ final class CompactionPass {
 
     private Damage stepOver(Fault error) throws Fault {
         Damage found = error.damage();
-        if (found == null || !stepsOverDamage) {
+        if (found == null || !inBackground) {
             throw error;
         }
         return found;
@@ -246,6 +246,7 @@ final class CompactionPass {
                     .replace(
                             full.entries,
                             full.keptBytes == 0 ? null : this::keeps,
+                            !inBackground,
                             change -> holds.updateUnlessHeld(state, horizon, change));
         });
         removed += done[0] ? full.removed : 0;

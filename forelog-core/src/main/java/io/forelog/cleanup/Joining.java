@@ -84,7 +84,7 @@ public final class Joining {
             }
             try {
                 more[0] = tools.rewriter()
-                        .replace(run, record -> true, change -> holds.updateUnlessCopied(state, change));
+                        .replace(run, record -> true, false, change -> holds.updateUnlessCopied(state, change));
             } catch (Fault e) {
                 Damage damage = e.damage();
                 if (damage == null) {

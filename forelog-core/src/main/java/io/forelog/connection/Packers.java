@@ -33,15 +33,23 @@ public final class Packers {
         return packer(log, codecFor(List.of()));
     }
 
-    /** The codec for a segment that takes the records of those. */
+    /** The codec for a segment that takes the records of those, on the caller's request. */
     public CodecId codecFor(List<SegmentEntry> sources) {
-        CodecId last = CodecId.NONE;
+        return chosen == null ? keptCodecFor(sources) : chosen;
+    }
+
+    /** The same for the log's own upkeep, which must not make it larger: records that are compressed keep their codec. */
+    public CodecId keptCodecFor(List<SegmentEntry> sources) {
+        CodecId codec = chosen == null ? CodecId.NONE : chosen;
+        long mostSaved = 0;
         for (SegmentEntry source : sources) {
-            last = source.packing().codec() == CodecId.NONE
-                    ? last
-                    : source.packing().codec();
+            if (source.packing().codec() != CodecId.NONE
+                    && (codec == CodecId.NONE || source.savedBytes() > mostSaved)) {
+                codec = source.packing().codec();
+                mostSaved = Math.max(0, source.savedBytes());
+            }
         }
-        return chosen == null ? last : chosen;
+        return codec;
     }
 
     /** A packer with the current key. Once a log is encrypted, none of its records is written without one. */

@@ -46,6 +46,14 @@ public final class KeyFile {
         return keys;
     }
 
+    /** For a file that cannot be read. A secret that was meant to be a file's content easily ends up as its name. */
+    public static void requireNoKeyIn(String name) {
+        if (Pattern.compile("[A-Za-z0-9+/]{40}=").matcher(name).find()) {
+            throw new IllegalArgumentException(
+                    "the name of the key file looks like a key itself. Put that into a file, and name the file");
+        }
+    }
+
     private static void add(Map<Integer, SecretKey> keys, String text, String name, String line) {
         Matcher parts = LINE.matcher(text);
         if (!parts.matches() || Long.parseLong(parts.group(1)) > Integer.MAX_VALUE) {

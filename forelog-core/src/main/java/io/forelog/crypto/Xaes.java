@@ -45,7 +45,7 @@ public final class Xaes {
         long high = zeros.getLong();
         long low = zeros.getLong();
         // Doubled in the field, without a branch on a secret bit.
-        ByteBuffer.wrap(mask).putLong(high << 1 | low >>> 63).putLong(low << 1 ^ (high >> 63 & 0x87));
+        ByteBuffer.wrap(mask).putLong((high << 1) | (low >>> 63)).putLong((low << 1) ^ ((high >> 63) & 0x87));
     }
 
     /** Completes a message whose nonce is in place. The plain bytes may lie in the same array. */

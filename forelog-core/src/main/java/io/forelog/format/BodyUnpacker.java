@@ -111,7 +111,7 @@ public final class BodyUnpacker {
     private int lengthAt(Frame frame, Stored body, int at) throws IOException {
         require(Pieces.LENGTH_BYTES <= frame.bodyBytes() - at);
         body.copy(at, Pieces.LENGTH_BYTES, lengthField);
-        return (lengthField[0] & 0xFF) << 8 | lengthField[1] & 0xFF;
+        return ((lengthField[0] & 0xFF) << 8) | (lengthField[1] & 0xFF);
     }
 
     private static byte[] atLeast(byte[] array, int bytes) {

@@ -3,6 +3,7 @@ package io.forelog.offline;
 import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.Packing;
 import io.forelog.format.SavedCursor;
@@ -18,10 +19,11 @@ import io.forelog.storage.support.ValueNames;
 import io.forelog.watch.Progress;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.Objects;
+import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -37,6 +39,9 @@ public final class DamageSurvey {
     private final List<String> warnings = new ArrayList<>();
     private final Set<SegmentId> damagedSegments = new HashSet<>();
     private final List<String> damagedValues = new ArrayList<>();
+    /** The packings whose frames could not be unpacked when the survey began, and why. */
+    private final Map<Packing, String> obstacles = new HashMap<>();
+
     private Manifest manifest = Manifest.empty(new UUID(0, 0));
     private @Nullable ViewState view;
     private long damageCount;
@@ -87,11 +92,21 @@ public final class DamageSurvey {
         packers.requireNoWrongKey(manifest);
         Set<Packing> packings = new LinkedHashSet<>();
         manifest.segments().forEach(entry -> packings.add(entry.packing()));
-        packings.stream()
-                .map(packers::obstacleTo)
-                .filter(Objects::nonNull)
-                .distinct()
-                .forEach(obstacle -> warnings.add("Some records are checked by their checksums alone: " + obstacle));
+        for (Packing packing : packings) {
+            String obstacle = packers.obstacleTo(packing);
+            if (obstacle != null) {
+                if (!obstacles.containsValue(obstacle)) {
+                    warnings.add("Some records are checked by their checksums alone: " + obstacle);
+                }
+                obstacles.put(packing, obstacle);
+            }
+        }
+    }
+
+    /** Null if the segment is checked by its checksums alone. */
+    @Nullable
+    BodyUnpacker unpackerFor(SegmentEntry entry) {
+        return obstacles.containsKey(entry.packing()) ? null : packers.newUnpacker();
     }
 
     private void checkForLaterSegments() throws IOException {
@@ -148,7 +163,7 @@ public final class DamageSurvey {
                         "No segment holds the sequences from " + previousEnd + " to " + (entry.firstSequence() - 1));
             }
             previousEnd = entry.nextSequence();
-            SegmentCheck.check(storage, packers, manifest.logId(), entry, new SegmentCheck.Visitor() {
+            SegmentCheck.check(storage, unpackerFor(entry), manifest.logId(), entry, new SegmentCheck.Visitor() {
                 @Override
                 public void damaged(Damage damage, long lostFrom, long lostTo) throws IOException {
                     if (isStillInTheLog(entry)) {

@@ -200,7 +200,8 @@ public final class Repair {
         SegmentHeader header = new SegmentHeader(
                 found.logId(), new SegmentId(epoch, counter++), true, first, System.currentTimeMillis(), null, 0);
         try (SegmentWriter writer = new SegmentWriter(storage, header, List.of(entry), packer, packers)) {
-            SegmentCheck.check(storage, packers, found.logId(), entry, new SegmentCheck.Visitor() {
+            // As deep as the survey went, so that nothing goes which it has not reported.
+            SegmentCheck.check(storage, survey.unpackerFor(entry), found.logId(), entry, new SegmentCheck.Visitor() {
                 @Override
                 public void intact(SegmentWriter.Run run) throws IOException {
                     writer.copy(

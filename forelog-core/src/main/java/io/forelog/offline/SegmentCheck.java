@@ -1,7 +1,7 @@
 package io.forelog.offline;
 
-import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
+import io.forelog.format.BodyUnpacker;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.read.FrameWalker;
@@ -10,6 +10,7 @@ import io.forelog.rewrite.SegmentWriter;
 import io.forelog.storage.Storage;
 import java.io.IOException;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Checks every byte of a segment that matters, and divides its frames into whole batches and losses. */
 final class SegmentCheck {
@@ -33,12 +34,12 @@ final class SegmentCheck {
         this.visitor = visitor;
     }
 
-    /** Without the key or the codec of a packed frame, only its checksums and its preface are checked. */
-    static void check(Storage storage, Packers packers, UUID logId, SegmentEntry entry, Visitor visitor)
+    /** Without an unpacker, only the checksums and the preface of a packed frame are checked. */
+    static void check(Storage storage, @Nullable BodyUnpacker unpacker, UUID logId, SegmentEntry entry, Visitor visitor)
             throws IOException {
         try (FrameWalker frames = new FrameWalker(storage, logId, entry)) {
-            if (packers.obstacleTo(entry.packing()) == null) {
-                frames.unpackToInspect(packers.newUnpacker());
+            if (unpacker != null) {
+                frames.unpackToInspect(unpacker);
             }
             long first = entry.firstSequence();
             frames.seek(SegmentHeader.BYTES, first, entry.end());

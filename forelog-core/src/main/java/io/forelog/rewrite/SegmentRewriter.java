@@ -43,9 +43,11 @@ public final class SegmentRewriter {
      * The caller keeps trims and truncations out. Trimmed records are left out in any case.
      *
      * @param filter chooses the records to keep; null keeps none
+     * @param onRequest whether the caller of the log has asked for it, and so gets the codec of its options
      * @return whether the swap took place
      */
-    public boolean replace(List<SegmentEntry> group, SegmentWriter.@Nullable Filter filter, Swap swap)
+    public boolean replace(
+            List<SegmentEntry> group, SegmentWriter.@Nullable Filter filter, boolean onRequest, Swap swap)
             throws IOException {
         Manifest manifest = state.known().manifest();
         int index = manifest.indexOf(group.get(0).nextSequence() - 1);
@@ -54,7 +56,7 @@ public final class SegmentRewriter {
         if (!there.equals(group)) {
             throw Fault.refusal(Fault.Kind.NO_SUCH_RECORD, "the segments were trimmed or truncated meanwhile");
         }
-        SegmentEntry merged = filter == null ? null : merge(manifest, group, filter);
+        SegmentEntry merged = filter == null ? null : merge(manifest, group, filter, onRequest);
         try {
             swap.with(current -> current.replacing(group, merged));
         } finally {
@@ -75,11 +77,12 @@ public final class SegmentRewriter {
         return state.known().manifest().segments().contains(entry);
     }
 
-    private SegmentEntry merge(Manifest manifest, List<SegmentEntry> group, SegmentWriter.Filter filter)
+    private SegmentEntry merge(
+            Manifest manifest, List<SegmentEntry> group, SegmentWriter.Filter filter, boolean onRequest)
             throws IOException {
         long first = Math.max(group.get(0).firstSequence(), manifest.firstSequence());
         Packers packers = access.connection().packers();
-        BodyPacker packer = packers.packer(manifest, packers.codecFor(group));
+        BodyPacker packer = packers.packer(manifest, onRequest ? packers.codecFor(group) : packers.keptCodecFor(group));
         SegmentHeader header =
                 new SegmentHeader(manifest.logId(), writer.newSegmentId(), true, first, clock.millis(), null, 0);
         try (SegmentWriter out = new SegmentWriter(access.storage(), header, group, packer, packers)) {

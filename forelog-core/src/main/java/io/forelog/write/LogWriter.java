@@ -6,6 +6,7 @@ import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.BodyEncoder;
+import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordList;
 import io.forelog.format.SegmentEntry;
@@ -19,6 +20,7 @@ import io.forelog.watch.WriteMeter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -189,63 +191,61 @@ public final class LogWriter {
         int bytes = packers.mostBytes(plainBytes, count);
         limits.requirePossible(bytes);
         SizeLimits.Search search = null;
+        PackerSupply.Choice choice = null;
         while (true) {
             life.requireWritable();
             if (paused) {
+                choice = null;
                 changed.awaitUninterruptibly();
                 continue;
             }
             requireSequences(count, expectedFirst);
             if (!buffer.hasRoom()) {
+                choice = null;
                 scheduler.help();
                 continue;
             }
             long now = settings.clock().millis();
             Manifest manifest = state.known().manifest();
+            ActiveSegment segment = buffer.segment();
             try {
-                if (findSegment(bytes, now)) {
-                    buffer.reserve(bytes);
-                    lastFlushWithRecords = buffer.openFlush();
-                    return now;
+                if (segment != null && segment.takes(bytes, now)) {
+                    limits.requireUnderCap(segment, bytes, false);
+                    if (segment.isNearlyFull()) {
+                        supply.prepare();
+                    }
+                    return reserve(bytes, now);
+                } else if (segment != null && segment.isMostlyUnpacked()) {
+                    scheduler.help();
+                } else if (choice == null || !Objects.equals(choice.full(), segment)) {
+                    choice = packers.chooseAfter(segment);
+                } else if (roll(segment, choice.packer(), bytes, now)) {
+                    return reserve(bytes, now);
                 }
             } catch (Fault refusal) {
+                choice = null;
                 if (refusal.kind() == Fault.Kind.FULL && mayShrink()) {
                     scheduler.help();
                     continue;
                 }
                 search = search == null ? new SizeLimits.Search() : search;
-                ActiveSegment segment = buffer.segment();
+                segment = buffer.segment();
                 long missing = limits.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
                 limits.seek(search, refusal, manifest, missing, bytes);
             }
         }
     }
 
+    private long reserve(int bytes, long now) {
+        buffer.reserve(bytes);
+        lastFlushWithRecords = buffer.openFlush();
+        return now;
+    }
+
     /** Whether some bytes in the buffer count for more than they may take, so that the log only seems to be full. */
     private boolean mayShrink() {
         ActiveSegment segment = buffer.segment();
         return packing.hasUnplaced() || (segment != null && segment.packs() && segment.encoder.waitingBytes() > 0);
-    }
-
-    /** Sees to it that the active segment can hold the batch. Returns false if it had to release the lock first. */
-    private boolean findSegment(int batchBytes, long now) throws Fault {
-        ActiveSegment segment = buffer.segment();
-        if (segment == null || !segment.takes(batchBytes, now)) {
-            if (segment != null && segment.isMostlyUnpacked()) {
-                scheduler.help();
-                return false;
-            }
-            if (!packers.isReady(segment)) {
-                return false;
-            }
-            limits.requireUnderCap(segment, batchBytes, true);
-            return roll(segment, batchBytes, now);
-        }
-        limits.requireUnderCap(segment, batchBytes, false);
-        if (segment.isNearlyFull()) {
-            supply.prepare();
-        }
-        return true;
     }
 
     private void requireSequences(int count, long expectedFirst) throws Fault {
@@ -259,7 +259,9 @@ public final class LogWriter {
         }
     }
 
-    private boolean roll(@Nullable ActiveSegment full, int batchBytes, long now) throws Fault {
+    /** Starts a segment that can hold the batch. Returns false if it had to release the lock first. */
+    private boolean roll(@Nullable ActiveSegment full, BodyPacker packer, int batchBytes, long now) throws Fault {
+        limits.requireUnderCap(full, batchBytes, true);
         if (full != null && full.syncedBytes == 0) {
             scheduler.help(); // One roll at a time, which bounds the open files.
             return false;
@@ -288,7 +290,7 @@ public final class LogWriter {
                 now,
                 before == null ? null : before.id(),
                 before == null ? 0 : before.end());
-        ActiveSegment next = ActiveSegment.start(spare.appender(), header, packers.take(), settings);
+        ActiveSegment next = ActiveSegment.start(spare.appender(), header, packer, settings);
         next.previous = full;
         buffer.switchTo(next);
         buffer.reserve(0);

@@ -1,7 +1,5 @@
 package io.forelog.write;
 
-import static java.util.Objects.requireNonNull;
-
 import io.forelog.connection.Packers;
 import io.forelog.fault.Fault;
 import io.forelog.format.BodyPacker;
@@ -12,16 +10,18 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Provides the packer for each new segment, which is where a new key takes effect. The writer's lock guards it, and is released while
+ * Provides the packer for each new segment, which is where a new key takes effect. It is called under the writer's lock, and releases that while
  * the key ring is asked.
  */
 final class PackerSupply {
+    /** It serves one append, and only until that has waited. Kept for longer, it could bring back a key that has been retired. */
+    record Choice(@Nullable ActiveSegment full, BodyPacker packer) {}
+
     private final ReentrantLock lock;
     private final Packers packers;
     private final OwnerState state;
     private final boolean packs;
     private final boolean encrypts;
-    private @Nullable BodyPacker next;
 
     PackerSupply(ReentrantLock lock, Packers packers, OwnerState state) {
         this.lock = lock;
@@ -36,11 +36,8 @@ final class PackerSupply {
         return packs ? Packing.mostBytes(plainBytes, records, encrypts) : plainBytes;
     }
 
-    /** Whether there is one to {@link #take} for the segment after that. If not, it has released the lock, so the caller must retry. */
-    boolean isReady(@Nullable ActiveSegment full) throws Fault {
-        if (next != null) {
-            return true;
-        }
+    /** Releases the lock meanwhile, so the caller must look again whether that segment is still to be followed. */
+    Choice chooseAfter(@Nullable ActiveSegment full) throws Fault {
         BodyPacker fresh;
         lock.unlock();
         try {
@@ -52,13 +49,6 @@ final class PackerSupply {
         }
         // The old one knows whether the records have been shrinking.
         BodyPacker old = full == null ? null : full.packer;
-        next = old != null && old.packing().equals(fresh.packing()) ? old : fresh;
-        return false;
-    }
-
-    BodyPacker take() {
-        BodyPacker taken = requireNonNull(next);
-        next = null;
-        return taken;
+        return new Choice(full, old != null && old.packing().equals(fresh.packing()) ? old : fresh);
     }
 }

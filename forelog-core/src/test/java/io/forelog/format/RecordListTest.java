@@ -27,7 +27,7 @@ class RecordListTest {
             }
             encoder.reserve(batch.mostBytes(), 0);
             batch.encode(encoder, 0, random.nextLong());
-            long taken = encoder.cut().draftBytes() - SegmentHeader.BYTES;
+            int taken = encoder.cut().draftBytes() - SegmentHeader.BYTES;
             assertThat(taken).isLessThanOrEqualTo(batch.mostBytes());
             if (timing < 2) {
                 assertThat(batch.mostBytes()).isLessThan((int) (taken * 1.01) + 150);

@@ -14,6 +14,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -92,7 +93,10 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
         for (Tuple2<String, String> setting : conf.getAllWithPrefix("spark.forelog.")) {
             settings.put(setting._1(), setting._2());
         }
-        GivenOptions given = GivenOptions.of(settings, Map.of());
+        GivenOptions given = GivenOptions.of(settings, Map.of("path", root));
+        if (driver) {
+            given.warnOfOthersThan(Set.of("root", "compression", "keyFile", "keySupplier"));
+        }
         this.keys = given.keys();
         this.options = keys.applyTo(Views.options(conf, root))
                 .withKeysRequired(true)

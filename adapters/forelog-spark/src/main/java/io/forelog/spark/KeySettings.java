@@ -39,10 +39,10 @@ record KeySettings(@Nullable String file, @Nullable String supplier) implements 
 
     private static Supplier<?> supplierNamed(String name) {
         try {
-            return (Supplier<?>)
-                    Class.forName(name, true, Thread.currentThread().getContextClassLoader())
-                            .getConstructor()
-                            .newInstance();
+            return Class.forName(name, true, Thread.currentThread().getContextClassLoader())
+                    .asSubclass(Supplier.class)
+                    .getConstructor()
+                    .newInstance();
         } catch (ReflectiveOperationException | ClassCastException e) {
             throw new IllegalArgumentException(
                     "keySupplier cannot be '" + name + "'. It names a public class that implements Supplier<KeyRing>"

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,6 +28,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import java.util.concurrent.locks.LockSupport;
 import org.apache.commons.io.ByteOrderMark;
 import org.apache.commons.io.input.BOMInputStream;
 import org.jspecify.annotations.Nullable;
@@ -84,12 +86,13 @@ final class KeygenCommand implements Callable<Integer> {
             if (highest == Integer.MAX_VALUE) {
                 throw new Failure(Failure.USAGE, file + " has key " + highest + ", and there is no higher id.");
             }
-            try (var unused = channel.lock()) {
-                if (channel.size() == size) {
+            try (FileLock lock = channel.tryLock()) {
+                if (lock != null && channel.size() == size) {
                     append(channel, highest + 1);
                     return highest + 1;
                 }
             }
+            LockSupport.parkNanos(10_000_000);
         }
     }
 
