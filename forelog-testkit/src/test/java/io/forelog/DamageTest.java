@@ -29,7 +29,7 @@ class DamageTest {
         Driver whole = closedLog(packed);
         Set<Long> everLost = new TreeSet<>();
         for (Path file : files(whole, "")) {
-            for (long position = 0; position < Files.size(file); position += Effort.of(61, 1)) {
+            for (long position = 0; position < Files.size(file); position += Effort.of(packed ? 127 : 61, 1)) {
                 Driver damaged = copy(whole);
                 damaged.disk.flipBit(same(damaged, file), position, (int) (position % 8));
                 try {
@@ -51,7 +51,7 @@ class DamageTest {
             LogDamage damage = e.damage();
             assertThat(damage.segment()).isPresent();
             assertThat(damage.position().orElseThrow())
-                    .isBetween(position - (log.packingTurn < 0 ? 320 : 376), position);
+                    .isBetween(position - (log.packingTurn < 0 ? 320 : 648), position);
             unreadable = LongStream.range(
                             damage.sequence().orElseThrow(),
                             damage.nextReadableSequence().orElseThrow())

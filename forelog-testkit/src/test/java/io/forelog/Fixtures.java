@@ -42,7 +42,7 @@ final class Fixtures {
             if (packed && i % 3 == 2) {
                 driver.reopen();
             }
-            driver.append(150, 100);
+            driver.append(packed ? 420 : 150, 100); // Enough to be compressed.
             if (i % 5 == 0) {
                 driver.workers.idle();
             }

@@ -43,6 +43,7 @@ public final class FrameKey {
             Xaes cipher = cipher();
             cipher.encrypt(plain, offset, length, associated, message, at);
             ciphers.keep(cipher);
+            WarmUp.after(length);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("the JDK's AES has failed", e);
         }
@@ -54,6 +55,7 @@ public final class FrameKey {
             Xaes cipher = cipher();
             boolean authentic = cipher.decrypt(message, length, associated, plain, offset);
             ciphers.keep(cipher);
+            WarmUp.after(length);
             return authentic;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("the JDK's AES has failed", e);

@@ -24,6 +24,8 @@ public final class Xaes {
     public static final int NONCE_BYTES = 24;
     public static final int TAG_BYTES = 16;
 
+    static final String GCM = "AES/GCM/NoPadding";
+
     private static final int HALF = NONCE_BYTES / 2;
     private static final int BLOCK = 16;
 
@@ -38,7 +40,7 @@ public final class Xaes {
 
     @SuppressWarnings("InsecureCryptoUsage") // ECB is the JDK's name for the bare block cipher, on which CMAC builds.
     Xaes(byte[] key) throws GeneralSecurityException {
-        gcm = Cipher.getInstance("AES/GCM/NoPadding");
+        gcm = Cipher.getInstance(GCM);
         blocks = Cipher.getInstance("AES/ECB/NoPadding");
         blocks.init(Cipher.ENCRYPT_MODE, new SecretKeySpec(key, "AES"));
         ByteBuffer zeros = ByteBuffer.wrap(blocks.doFinal(new byte[BLOCK]));

@@ -7,7 +7,9 @@ import io.forelog.codec.Codec;
  * untried, so input that never shrinks soon costs no time. Thread-safe.
  */
 final class Compressor {
-    private static final int LEAST_BYTES = 128;
+    /** Less than a sector gains little, and starting a codec for it would slow a lone append by up to a seventh. */
+    private static final int LEAST_BYTES = 512;
+
     private static final long MOST_UNTRIED_BYTES = 16 << 20;
 
     private final Codec codec;

@@ -29,7 +29,7 @@ final class JsonLines {
             String line = String.format(
                     Locale.ROOT,
                     "{\"time\":\"%s\",\"level\":\"%s\",\"service\":\"%s\",\"host\":\"web-%d\",\"method\":\"%s\","
-                            + "\"path\":\"/api/v1/%s\",\"status\":%d,\"millis\":%d,\"user\":%d,\"message\":\"%s",
+                            + "\"path\":\"/api/v1/%s\",\"status\":%d,\"millis\":%d,\"user\":%d,\"trace\":\"%08x\",\"message\":\"%s",
                     Instant.ofEpochMilli(time),
                     random.nextInt(20) == 0 ? "WARN" : "INFO",
                     SERVICES.get(random.nextInt(SERVICES.size())),
@@ -39,6 +39,7 @@ final class JsonLines {
                     random.nextInt(20) == 0 ? 404 : 200,
                     random.nextInt(300),
                     random.nextInt(100_000),
+                    random.nextInt(),
                     "the request has been served from the nearest replica, within the time that its caller allows");
             lines.values[i] = (line.substring(0, BYTES - 2) + "\"}").getBytes(US_ASCII);
         }

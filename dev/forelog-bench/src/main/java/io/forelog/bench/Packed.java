@@ -101,15 +101,26 @@ final class Packed {
             bench.results.series(workload, player.title());
             bench.clean();
             try (Log log = player.open(bench.directory("log"))) {
-                lines.write(log, Bench.GIB / 4);
+                inSteps(lines, log, 2);
             }
         }
         Bench.inTurns(2 * bench.rounds - 1, players, player -> {
             bench.clean();
             try (Log log = player.open(bench.directory("log"))) {
-                bench.results.add(workload, player.title(), lines.write(log, Bench.GIB));
+                inSteps(lines, log, 3);
+                long start = System.nanoTime();
+                inSteps(lines, log, 8);
+                bench.results.add(workload, player.title(), Bench.megabytesPerSecond(Bench.GIB, start));
             }
         });
+    }
+
+    /** In steady state. In a new log, what fresh pages for the cache cost would hide the difference that is sought. */
+    private static void inSteps(JsonLines lines, Log log, int steps) throws Exception {
+        for (int step = 0; step < steps; step++) {
+            lines.write(log, Bench.GIB / 8);
+            log.trim();
+        }
     }
 
     private void replay(List<Player> players) throws Exception {
