@@ -41,9 +41,10 @@ public final class FrameKey {
     public void encrypt(byte[] plain, int offset, int length, byte[] associated, byte[] message, int at) {
         try {
             Xaes cipher = cipher();
+            long start = System.nanoTime();
             cipher.encrypt(plain, offset, length, associated, message, at);
             ciphers.keep(cipher);
-            WarmUp.after(length);
+            WarmUp.after(length, System.nanoTime() - start);
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("the JDK's AES has failed", e);
         }
@@ -53,9 +54,10 @@ public final class FrameKey {
     public boolean decrypt(byte[] message, int length, byte[] associated, byte[] plain, int offset) {
         try {
             Xaes cipher = cipher();
+            long start = System.nanoTime();
             boolean authentic = cipher.decrypt(message, length, associated, plain, offset);
             ciphers.keep(cipher);
-            WarmUp.after(length);
+            WarmUp.after(length, System.nanoTime() - start);
             return authentic;
         } catch (GeneralSecurityException e) {
             throw new IllegalStateException("the JDK's AES has failed", e);

@@ -10,20 +10,22 @@ import javax.crypto.spec.SecretKeySpec;
  * Brings the JDK's AES-GCM up to speed. It uses the processor's instructions only in code that is fully compiled, which takes
  * many thousands of calls. Until then it is forty times slower, and messages of 32 KiB need over 100 MB to get there.
  *
- * <p>So each of a JVM's first large messages is followed by many calls for one block. They serve decryption too. That
+ * <p>So a large message that was slow is followed by many calls for one block. They serve decryption too. That
  * needs no thread, delays no message by more than a few milliseconds, and costs a log of small messages nothing.
  */
 final class WarmUp {
     private static final int LARGE_BYTES = 2048;
+    private static final long SLOW_NANOS_A_BYTE = 4;
     private static final int BYTES_FOR_A_CALL = 32;
     private static final int BLOCK_BYTES = 16;
 
-    private static final AtomicInteger CALLS_LEFT = new AtomicInteger(40_000);
+    /** A busy compiler wants more calls than an idle one, and a processor without those instructions stays slow. */
+    private static final AtomicInteger CALLS_LEFT = new AtomicInteger(400_000);
 
     private WarmUp() {}
 
-    static void after(int messageBytes) throws GeneralSecurityException {
-        if (messageBytes < LARGE_BYTES || CALLS_LEFT.get() <= 0) {
+    static void after(int messageBytes, long tookNanos) throws GeneralSecurityException {
+        if (messageBytes < LARGE_BYTES || tookNanos < SLOW_NANOS_A_BYTE * messageBytes || CALLS_LEFT.get() <= 0) {
             return;
         }
         int calls = messageBytes / BYTES_FOR_A_CALL;
