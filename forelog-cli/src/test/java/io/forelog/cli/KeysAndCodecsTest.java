@@ -118,6 +118,14 @@ class KeysAndCodecsTest {
         assertThat(files()).isEqualTo(before);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"SECRET", "{\"value\":SECRET}", "{\"SECRET\":1}", "{\"value\":\"v\"} SECRET"})
+    void malformedLineThatWasToBeEncryptedIsNotQuoted(String line) {
+        Tool.Result result = pipe(line, "append", log, "--key-file", keys, "--format", "jsonl", "--verbose");
+        assertThat(result.exit()).isEqualTo(2);
+        assertThat(result.err()).contains("line 1", "column").doesNotContain("SECRET");
+    }
+
     private void assertRefused(int exit, String reason, List<Object> command, Object... more) throws IOException {
         Tool.Result result = pipe(
                 "more\n",

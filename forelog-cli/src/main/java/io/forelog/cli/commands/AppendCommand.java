@@ -90,7 +90,8 @@ final class AppendCommand extends CreatingCommand {
         long totalBytes = !file.equals("-") && Files.isRegularFile(Path.of(file)) ? Files.size(Path.of(file)) : 0;
         long doneBytes = 0;
         long shownBytes = 0;
-        RecordParser parser = format.parser(batchLimit.bytes);
+        RecordParser parser =
+                format.parser(batchLimit.bytes, options().encryption().isPresent());
         for (ByteBuffer line = lines.next(); line != null; line = lines.next()) {
             if (doneBytes == 0
                     && line.remaining() >= 2

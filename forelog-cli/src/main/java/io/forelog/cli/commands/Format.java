@@ -26,7 +26,7 @@ enum Format {
         return (int) Math.min(LONGEST_ARRAY, bytes);
     }
 
-    RecordParser parser(long recordLimit) {
+    RecordParser parser(long recordLimit, boolean secret) {
         return switch (this) {
             case TEXT ->
                 (line, log) -> {
@@ -40,7 +40,7 @@ enum Format {
                     log.write(value);
                     return true;
                 };
-            case JSONL -> new JsonRecordParser(recordLimit);
+            case JSONL -> new JsonRecordParser(recordLimit, secret);
         };
     }
 

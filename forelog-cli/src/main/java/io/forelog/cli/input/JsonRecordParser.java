@@ -35,8 +35,11 @@ public final class JsonRecordParser implements RecordParser {
     private final LogBatch batch = new LogBatch();
     private final Set<String> seen = new HashSet<>();
     private final long recordLimit;
+    private final boolean secret;
 
-    public JsonRecordParser(long recordLimit) {
+    /** If the input is secret, errors give the place and quote none of it. */
+    public JsonRecordParser(long recordLimit, boolean secret) {
+        this.secret = secret;
         this.recordLimit = recordLimit;
     }
 
@@ -58,7 +61,7 @@ public final class JsonRecordParser implements RecordParser {
                     ? ""
                     : " at column " + e.getLocation().getColumnNr();
             String reason = String.valueOf(e.getOriginalMessage()).replaceFirst("(?s) \\((start marker|for ).*", "");
-            throw Failure.malformed("not valid JSON" + where + ": " + reason);
+            throw Failure.malformed("not valid JSON" + where + (secret ? "" : ": " + reason));
         }
         log.write(batch);
         return true;
@@ -80,10 +83,9 @@ public final class JsonRecordParser implements RecordParser {
                 case "timestamp" -> timestamp = timestamp(parser);
                 case "sequence" -> parser.skipChildren();
                 default ->
-                    throw Failure.malformed(
-                            "unknown field \"" + name.substring(0, Math.min(LONGEST_QUOTE, name.length()))
-                                    + "\"; a record has value or valueBase64, and may have key or keyBase64 and timestamp."
-                                    + " To store each line as it is, use --format text");
+                    throw Failure.malformed("unknown field " + quote(name, parser)
+                            + "; a record has value or valueBase64, and may have key or keyBase64 and timestamp."
+                            + " To store each line as it is, use --format text");
             }
             String part = name.replace("Base64", "");
             if (!seen.add(part)) {
@@ -102,6 +104,12 @@ public final class JsonRecordParser implements RecordParser {
         } else {
             batch.clear().add(key, value, timestamp);
         }
+    }
+
+    private String quote(String name, JsonParser parser) {
+        return secret
+                ? "before column " + parser.currentTokenLocation().getColumnNr()
+                : '"' + name.substring(0, Math.min(LONGEST_QUOTE, name.length())) + '"';
     }
 
     private byte @Nullable [] bytes(JsonParser parser, String name) throws IOException {
