@@ -18,12 +18,7 @@ final class CrashSearch {
     private final Set<Long> states = new HashSet<>();
     private final Set<Long> checks = new HashSet<>();
 
-    /** Returns how many distinct states of the disk were checked. */
-    static int search(Rig rig, Options options, long seed, Script script) throws IOException {
-        return search(new Driver(rig, rig.newDisk(seed), options), "seed " + seed, script);
-    }
-
-    /** The same, from a log that is closed or does not exist yet. */
+    /** Starts from a log that is closed or does not exist yet. Returns how many distinct states of the disk were checked. */
     static int search(Driver driver, String name, Script script) throws IOException {
         CrashSearch search = new CrashSearch();
         search.watch(driver, 1, name);

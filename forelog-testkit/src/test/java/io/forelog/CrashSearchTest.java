@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongToIntFunction;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -160,8 +161,14 @@ class CrashSearchTest {
     @MethodSource("cases")
     @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
     void crashAtEveryCallAndAtEveryCallOfRecoveryKeepsThePromise(Rig rig, Workload workload) throws IOException {
+        search(rig, workload, seed -> -1);
+    }
+
+    private static void search(Rig rig, Workload workload, LongToIntFunction packingTurn) throws IOException {
         for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
-            int states = CrashSearch.search(rig, SMALL, seed, workload.script);
+            Driver driver = new Driver(rig, rig.newDisk(seed), SMALL);
+            driver.packingTurn = packingTurn.applyAsInt(seed);
+            int states = CrashSearch.search(driver, "seed " + seed, workload.script);
             assertThat(states).as("distinct crash states").isGreaterThan(500);
             STATES.addAndGet(states);
         }
@@ -184,13 +191,7 @@ class CrashSearchTest {
     @MethodSource("packedCases")
     @org.junit.jupiter.api.Timeout(value = 3, unit = TimeUnit.HOURS)
     void soDoesACrashWhileCodecsAndKeysChange(Rig rig, Workload workload) throws IOException {
-        for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
-            Driver driver = new Driver(rig, rig.newDisk(seed), SMALL);
-            driver.packingTurn = (int) ((seed + workload.name().length() + (rig == Rig.RING ? 3 : 0)) % 6);
-            int states = CrashSearch.search(driver, "seed " + seed, workload.script);
-            assertThat(states).as("distinct crash states").isGreaterThan(500);
-            STATES.addAndGet(states);
-        }
+        search(rig, workload, seed -> (int) ((seed + workload.name().length() + (rig == Rig.RING ? 3 : 0)) % 6));
     }
 
     @ParameterizedTest

@@ -30,7 +30,16 @@ public final class Packers {
 
     /** The packer for records that are appended to that log. */
     public BodyPacker forAppends(Manifest log) throws IOException {
-        return packer(log, codecFor(List.of()));
+        return packer(log, codecForAppends());
+    }
+
+    /** The same before any log is seen. Its key has not been tried against a log's. */
+    public BodyPacker forAnyLog() throws IOException {
+        return packer(codecForAppends(), List.of());
+    }
+
+    private CodecId codecForAppends() {
+        return chosen == null ? CodecId.NONE : chosen;
     }
 
     /** The codec for a segment that takes the records of those, on the caller's request. */
@@ -40,7 +49,7 @@ public final class Packers {
 
     /** The same for the log's own upkeep, which must not make it larger: records that are compressed keep their codec. */
     public CodecId keptCodecFor(List<SegmentEntry> sources) {
-        CodecId codec = chosen == null ? CodecId.NONE : chosen;
+        CodecId codec = codecForAppends();
         long mostSaved = 0;
         for (SegmentEntry source : sources) {
             if (source.packing().codec() != CodecId.NONE
@@ -55,7 +64,11 @@ public final class Packers {
     /** A packer with the current key. Once a log is encrypted, none of its records is written without one. */
     public BodyPacker packer(Manifest log, CodecId codec) throws IOException {
         requireKeys(log);
-        FrameKey key = keys.current(log.keys());
+        return packer(codec, log.keys());
+    }
+
+    private BodyPacker packer(CodecId codec, List<KeyMark> inUse) throws IOException {
+        FrameKey key = keys.current(inUse);
         return new BodyPacker(codec == CodecId.NONE ? null : codecs.get(codec), key);
     }
 
@@ -72,7 +85,7 @@ public final class Packers {
 
     /** Whether appends may be anything but plain. */
     public boolean packsAppends() {
-        return keys.any() || codecFor(List.of()) != CodecId.NONE;
+        return keys.any() || codecForAppends() != CodecId.NONE;
     }
 
     /** Tries each of the log's keys that was given. One that is wrong shows the ring to be another log's. */

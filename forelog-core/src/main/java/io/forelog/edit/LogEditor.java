@@ -211,11 +211,8 @@ public final class LogEditor {
             return 0;
         }
         long saved = entry.savedBytes();
-        frames.seek(position, 0, entry.end() - position);
-        if (frames.scanner().readHeader()) {
-            frames.seek(position, frames.frame().firstSequence(), entry.end() - position);
-        }
-        while (frames.inspectNext()) {
+        boolean found = frames.seekFrame(position);
+        while (found && frames.inspectNext()) {
             saved -= frames.scanner().plainBytes() - frames.frame().bodyBytes();
         }
         return frames.position() >= entry.end() ? saved : (long) ((double) entry.savedBytes() * position / entry.end());

@@ -196,14 +196,30 @@ public record Manifest(
     /** Sets the shape, less the sealed segments that hold nothing from {@code first} on. */
     private Manifest shaped(long first, long next, List<SegmentEntry> entries, boolean active) {
         List<SegmentEntry> needed = new ArrayList<>(entries.size());
-        KeyMark key = lastKey;
         for (int i = 0; i < entries.size(); i++) {
             SegmentEntry entry = entries.get(i);
-            key = entry.packing().key() == null ? key : entry.packing().key();
             if ((active && i == entries.size() - 1) || entry.nextSequence() > Math.max(first, entry.firstSequence())) {
                 needed.add(entry);
             }
         }
-        return new Manifest(logId, owner, first, next, commits, truncations, List.copyOf(needed), active, key);
+        return new Manifest(
+                logId,
+                owner,
+                first,
+                next,
+                commits,
+                truncations,
+                List.copyOf(needed),
+                active,
+                lastKeyIn(entries, lastKey));
+    }
+
+    /** The key of the last of those that has one, or else the given key. */
+    public static @Nullable KeyMark lastKeyIn(List<SegmentEntry> entries, @Nullable KeyMark otherwise) {
+        KeyMark key = otherwise;
+        for (SegmentEntry entry : entries) {
+            key = entry.packing().key() == null ? key : entry.packing().key();
+        }
+        return key;
     }
 }

@@ -1,6 +1,5 @@
 package io.forelog.offline;
 
-import io.forelog.crypto.KeyMark;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
 import io.forelog.format.FormatException;
@@ -53,11 +52,8 @@ final class ManifestReassembly {
         Ownership owner = new Ownership(epoch, "", Ownership.Status.OPEN);
         // Numbered past any that a cursor may have seen, so that one beyond the end is moved back to it.
         Truncations cut = new Truncations(List.of(new Truncations.Cut(Math.min(epoch + 1, 1 << 28) << 32, next)));
-        KeyMark key = null;
-        for (SegmentEntry entry : entries) {
-            key = entry.packing().key() == null ? key : entry.packing().key();
-        }
-        return new Manifest(logId, owner, first, next, Commits.EMPTY, cut, entries, false, key);
+        return new Manifest(
+                logId, owner, first, next, Commits.EMPTY, cut, entries, false, Manifest.lastKeyIn(entries, null));
     }
 
     private UUID commonestLogId(List<SegmentId> ids) throws IOException {

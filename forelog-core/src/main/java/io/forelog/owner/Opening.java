@@ -114,11 +114,10 @@ public final class Opening {
         if (settings.compaction().inBackground()) {
             Compaction.requireSupport(storage);
         }
-        Manifest fresh = Manifest.empty(UUID.randomUUID());
         // Before the lock too: a missing codec or a malformed key leaves nothing behind.
-        BodyPacker first = connection.packers().forAppends(fresh);
+        BodyPacker first = connection.packers().forAnyLog();
         storage.lock();
-        Manifest manifest = raiseEpoch(fresh.withLastKey(first.packing().key()), first);
+        Manifest manifest = raiseEpoch(first);
         OwnerState state = new OwnerState(store, manifest, connection.life(), reclaimer, ownership);
         failures.keepIn(new Notes(storage, manifest.logId()), created);
         SegmentEntry active = manifest.active();
@@ -162,7 +161,7 @@ public final class Opening {
                                 + ", as after a restore. None goes on past that end");
     }
 
-    private Manifest raiseEpoch(Manifest fresh, BodyPacker first) throws IOException {
+    private Manifest raiseEpoch(BodyPacker first) throws IOException {
         boolean checked = false;
         for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
             Manifest found = store.loadChecked();
@@ -176,7 +175,8 @@ public final class Opening {
             }
             long epoch = found == null ? 0 : found.owner().epoch();
             if (found == null || created) {
-                found = fresh;
+                found = Manifest.empty(UUID.randomUUID())
+                        .withLastKey(first.packing().key());
             } else if (!checked) {
                 // Before the first write, so that a damaged log is left exactly as it was.
                 checked = true;

@@ -40,6 +40,16 @@ public final class FrameWalker implements AutoCloseable {
         sequence = Math.max(entry.firstSequence(), nextSequence);
     }
 
+    /** Goes to a frame whose sequence is not known, to walk from there to the end. False if no header is there. */
+    public boolean seekFrame(long position) throws IOException {
+        scanner.seek(position, entry.end() - position);
+        boolean found = scanner.readHeader();
+        if (found) {
+            seek(position, frame.firstSequence(), entry.end() - position);
+        }
+        return found;
+    }
+
     /** Goes to the start of a span of the index. */
     public void seek(SegmentIndex.Span span) {
         seek(span.start(), span.sequence(), Math.min(span.end(), entry.end()) - span.start());

@@ -162,11 +162,7 @@ public final class SegmentScan {
     /** Whether the frames from the position to the end still read as they did. */
     public boolean isIntactFrom(long position) throws IOException {
         try (FrameWalker frames = new FrameWalker(storage, logId, kept)) {
-            frames.scanner().seek(position, kept.end() - position);
-            boolean intact = frames.scanner().readHeader();
-            if (intact) {
-                frames.seek(position, frames.frame().firstSequence(), kept.end() - position);
-            }
+            boolean intact = frames.seekFrame(position);
             while (intact && frames.position() < kept.end()) {
                 intact = frames.inspectNext();
             }

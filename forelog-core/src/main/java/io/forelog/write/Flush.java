@@ -29,7 +29,6 @@ final class Flush {
     boolean packed;
 
     // Set when it is placed.
-    long end;
     int bytes;
     long savedBytes;
     private volatile @Nullable SegmentEntry entry;
@@ -61,7 +60,6 @@ final class Flush {
         long savedBefore = segment.layout.entry().savedBytes();
         segment.layout.place(frames());
         segment.unplacedBytes -= mostBytes;
-        end = frames().end();
         bytes = frames().length();
         savedBytes = segment.layout.entry().savedBytes() - savedBefore;
         entry = segment.layout.entry();

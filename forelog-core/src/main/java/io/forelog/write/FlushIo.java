@@ -77,7 +77,7 @@ final class FlushIo {
 
     /** Under the lock, for each stored flush, in order, before anyone is told. */
     void publish(Flush flush) {
-        flush.segment.syncedBytes = flush.end;
+        flush.segment.syncedBytes = flush.entry().bytes();
         state.publishTail(flush.entry(), flush.segment.layout.index());
         meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.packedNanos, flush.endNanos);
         meter.saved(flush.savedBytes);
