@@ -141,7 +141,7 @@ final class Location {
     <T> T connect(Options options, Use<T> use) throws LogException {
         return Errors.call(name, () -> {
             Storage storage = opener.open(options);
-            Workers workers = options.workers();
+            Workers workers = options.workers(storage.traits());
             Connection connection =
                     new Connection(new IdleRelease(storage, workers), workers, new LifeCycle(name), options.packers());
             try {

@@ -30,16 +30,18 @@ final class Operations {
     }
 
     static boolean delete(Location location, Options options) throws LogException {
-        return location.visit(options, connection -> Deletion.delete(named(connection, options), options.takeOver()));
+        return location.visit(
+                options,
+                connection -> Deletion.delete(named(connection, options).storage(), options.takeOver()));
     }
 
-    /** Returns the storage, unless the options demand an owner's name that its log does not show. */
-    private static Storage named(Connection connection, Options options) throws IOException {
+    /** Returns the connection, unless the options demand an owner's name that its log does not show. */
+    private static Connection named(Connection connection, Options options) throws IOException {
         if (!options.expectedOwnerName().isEmpty()) {
             RecoveryDecision.requireName(
                     new ManifestStore(connection.storage()).require().owner().name(), options.expectedOwnerName());
         }
-        return connection.storage();
+        return connection;
     }
 
     static NavigableMap<String, String> listBelow(String root, Options options) throws LogException {
@@ -59,8 +61,7 @@ final class Operations {
                 options,
                 connection -> new Verification(
                         options.progress(),
-                        (progress, listener) ->
-                                DamageSurvey.of(named(connection, options), connection.packers(), progress, listener)));
+                        (progress, listener) -> DamageSurvey.of(named(connection, options), progress, listener)));
     }
 
     static Verification repair(Location location, RepairMode mode, Path saveTo, Options options) throws LogException {
@@ -74,11 +75,11 @@ final class Operations {
             throws LogException {
         boolean salvage = mode.equals(RepairMode.SALVAGE);
         return Errors.call(log.life().location(), () -> {
-            Storage damaged = named(log, options);
+            Connection damaged = named(log, options);
             return new Verification(
                     options.progress(),
-                    (progress, listener) -> Repair.repair(
-                            damaged, log.packers(), salvage, options.takeOver(), saved, progress, listener));
+                    (progress, listener) ->
+                            Repair.repair(damaged, salvage, options.takeOver(), saved, progress, listener));
         });
     }
 

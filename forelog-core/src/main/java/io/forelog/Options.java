@@ -465,8 +465,8 @@ public final class Options {
         return with(copy -> copy.workers = workers);
     }
 
-    Workers workers() {
-        return values.workers == null ? new SharedWorkers() : values.workers.get();
+    Workers workers(Traits storage) {
+        return values.workers == null ? new SharedWorkers(storage.locks()) : values.workers.get();
     }
 
     Packers packers() {

@@ -3,7 +3,8 @@ package io.forelog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.forelog.manifest.SnapshotSource;
+import io.forelog.manifest.Followers;
+import io.forelog.manifest.Polling;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -80,7 +81,8 @@ final class Logs {
         Thread thread = new Thread(task);
         thread.setDaemon(true);
         thread.start();
-        while (!(LockSupport.getBlocker(thread) instanceof SnapshotSource)) {
+        while (!(LockSupport.getBlocker(thread) instanceof Followers
+                || LockSupport.getBlocker(thread) instanceof Polling)) {
             assertThat(task).as("a call that should be waiting").isNotDone();
             Thread.sleep(1);
         }

@@ -126,6 +126,33 @@ class CrashSearchTest {
             log.commitBefore(12, false);
             log.compact();
         }),
+        TRUNCATE_AGAIN_AND_AGAIN(log -> {
+            for (int i = 0; i < 3; i++) {
+                log.append(300, 300);
+                log.truncateFrom(log.model.next() - 1);
+            }
+            log.workers.runReady();
+            log.checkpoint(1);
+            log.append(300);
+            log.rollbackTo(1);
+            log.reopen();
+            log.append(300);
+        }),
+        SAVED_TAIL(log -> {
+            log.options = log.options.withSegmentSize(12 << 10).withBufferSize(4096);
+            log.recheckBytes = 256;
+            log.reopen();
+            fill(log, 3);
+            log.workers.idle();
+            log.write(700, 700);
+            log.look();
+            fill(log, 1);
+            log.reopen();
+            fill(log, 8);
+            log.workers.idle();
+            log.truncateFrom(2);
+            fill(log, 1);
+        }),
         PADDED_FLUSHES(log -> {
             log.append(10);
             log.options = log.options.withFlushPadding(512);
@@ -168,6 +195,7 @@ class CrashSearchTest {
         for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
             Driver driver = new Driver(rig, rig.newDisk(seed), SMALL);
             driver.packingTurn = packingTurn.applyAsInt(seed);
+            driver.recheckBytes = seed % 2 == 0 ? 256 : 0;
             int states = CrashSearch.search(driver, "seed " + seed, workload.script);
             assertThat(states).as("distinct crash states").isGreaterThan(500);
             STATES.addAndGet(states);
@@ -181,6 +209,7 @@ class CrashSearchTest {
                                 Workload.WRITE_AND_APPEND_ASYNC,
                                 Workload.BATCHES_THAT_SPAN_FRAMES,
                                 Workload.TRUNCATE,
+                                Workload.SAVED_TAIL,
                                 Workload.COMPACT_THEN_ROLL_BACK)
                         .filter(work -> Effort.FULL || (rig == Rig.DIRECTORY && work == Workload.APPEND_AND_ROLL))
                         .map(work -> org.junit.jupiter.params.provider.Arguments.of(rig, work)));

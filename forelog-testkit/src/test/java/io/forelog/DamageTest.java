@@ -178,8 +178,10 @@ class DamageTest {
                     read.add(path);
                 }
             });
-            assertThat(opened.read(300).value())
-                    .isEqualTo(log.model.items.get(300L).bytes());
+            for (long sequence = 300; sequence < 340; sequence++) {
+                assertThat(opened.read(sequence).value())
+                        .isEqualTo(log.model.items.get(sequence).bytes());
+            }
             assertThat(read).containsOnly(first);
             read.clear();
             assertThat(opened.read(200).value())

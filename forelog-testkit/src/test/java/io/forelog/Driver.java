@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Model.Content;
 import io.forelog.Model.Item;
+import io.forelog.connection.ForwardingStorage;
+import io.forelog.storage.Storage;
+import io.forelog.storage.Traits;
 import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
@@ -40,6 +43,9 @@ final class Driver {
     /** Unless it is negative: which of the {@link Packings} the last owner had. Each takes the next. */
     int packingTurn = -1;
 
+    /** Unless it is 0, it replaces the storage's own, so that an open skips the start of a small segment too. */
+    int recheckBytes;
+
     Model model = new Model();
 
     /** Besides the model: what the log becomes if the operation that is under way, or failed, takes effect. */
@@ -64,6 +70,7 @@ final class Driver {
         others.forEach(other -> driver.others.add(other.copy()));
         driver.serial = serial + 100_000;
         driver.packingTurn = packingTurn;
+        driver.recheckBytes = recheckBytes;
         return driver;
     }
 
@@ -80,7 +87,19 @@ final class Driver {
     }
 
     private Options placed() {
-        return between.apply(rig.on(disk)).in(keyed().withClock(STILL));
+        Place place = rig.on(disk);
+        return between.apply(recheckBytes == 0 ? place : () -> rechecking(place.connect()))
+                .in(keyed().withClock(STILL));
+    }
+
+    private Storage rechecking(Storage storage) {
+        Traits traits = storage.traits().withRecheckBytes(recheckBytes);
+        return new ForwardingStorage(storage) {
+            @Override
+            public Traits traits() {
+                return traits;
+            }
+        };
     }
 
     void open() throws IOException {

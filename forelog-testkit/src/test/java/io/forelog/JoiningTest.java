@@ -30,8 +30,11 @@ class JoiningTest {
         return log;
     }
 
-    private static int segments(Driver log) throws IOException {
-        return log.log.stats().segments().size();
+    /** A truncation may have started one that is still empty. */
+    private static long segments(Driver log) throws IOException {
+        return log.log.stats().segments().stream()
+                .filter(segment -> segment.nextSequence() > segment.firstSequence())
+                .count();
     }
 
     @Test

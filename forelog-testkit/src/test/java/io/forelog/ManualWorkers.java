@@ -12,7 +12,10 @@ final class ManualWorkers implements Workers {
     private static final AtomicLong NANOS = new AtomicLong();
 
     private final Deque<Runnable> ready = new ArrayDeque<>();
-    private final Deque<Runnable> timed = new ArrayDeque<>();
+
+    private record Timed(Runnable task, long dueNanos) {}
+
+    private final Deque<Timed> timed = new ArrayDeque<>();
     private boolean closed;
 
     @Override
@@ -37,7 +40,7 @@ final class ManualWorkers implements Workers {
 
     @Override
     public void schedule(Runnable task, long delayMillis) {
-        timed.add(task);
+        timed.add(new Timed(task, nanoTime() + delayMillis * 1_000_000));
     }
 
     boolean hasWork() {
@@ -59,10 +62,19 @@ final class ManualWorkers implements Workers {
         for (int round = 0; round < 4; round++) {
             runReady();
             pass(Duration.ofSeconds(5));
-            ready.addAll(timed);
+            timed.forEach(each -> ready.add(each.task));
             timed.clear();
         }
         runReady();
+    }
+
+    /** Lets that much time pass, and runs each task when it is due. */
+    void runFor(Duration time) {
+        for (long left = time.toMillis(); left > 0; left -= 10) {
+            pass(Duration.ofMillis(10));
+            timed.removeIf(each -> each.dueNanos <= nanoTime() && ready.add(each.task));
+            runReady();
+        }
     }
 
     @Override

@@ -131,10 +131,8 @@ final class AgeSearch {
             } else if (entry.highestTimestamp() < oldest) {
                 oldBefore(entry.nextSequence());
             } else {
-                long span = access.indexes()
-                        .of(snapshot, entry)
-                        .spanReaching(oldest)
-                        .sequence();
+                long span =
+                        access.indexes().spanReaching(snapshot, entry, oldest).sequence();
                 if (span > Math.max(searchedTo, entry.firstSequence())) {
                     oldBefore(Math.min(span, entry.nextSequence()));
                 }
@@ -174,7 +172,7 @@ final class AgeSearch {
     private void readFrames(Snapshot snapshot, SegmentEntry entry) throws IOException {
         try (FrameWalker frames =
                 new FrameWalker(access.storage(), snapshot.manifest().logId(), entry)) {
-            frames.seek(access.indexes().of(snapshot, entry).spanOf(searchedTo));
+            frames.seek(access.indexes().spanOf(snapshot, entry, searchedTo));
             while (searchedTo < entry.nextSequence()) {
                 if (frames.inspectNext()) {
                     long next = Math.min(frames.sequence(), entry.nextSequence());

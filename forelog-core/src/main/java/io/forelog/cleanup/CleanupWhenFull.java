@@ -138,8 +138,7 @@ public final class CleanupWhenFull implements RoomMaker {
     private long trimmedBytes(Snapshot snapshot, SegmentEntry first) throws IOException {
         if (first.end() > SMALL_SEGMENT_BYTES) {
             return access.indexes()
-                    .of(snapshot, first)
-                    .spanOf(snapshot.firstSequence())
+                    .spanOf(snapshot, first, snapshot.firstSequence())
                     .start();
         }
         long bytes = 0;

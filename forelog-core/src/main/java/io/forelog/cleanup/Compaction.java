@@ -92,7 +92,9 @@ public final class Compaction {
                     && isWorthwhile(
                             manifest,
                             from,
-                            holds.lowestHeld(state.fresh(Freshness.COMMITS).manifest()))) {
+                            holds.heldAtMost(state.fresh(Freshness.COMMITS).manifest()))
+                    && isWorthwhile(
+                            manifest, from, holds.lowestHeld(state.known().manifest()))) {
                 compactFrom(from, true, (done, total) -> {});
             }
             if (damage != null && state.known().manifest().segmentIds().contains(damage.segment())) {

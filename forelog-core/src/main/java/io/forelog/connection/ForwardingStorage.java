@@ -93,6 +93,11 @@ public abstract class ForwardingStorage implements Storage {
     }
 
     @Override
+    public void expect(SegmentId first, int count) throws IOException {
+        storage.expect(first, count);
+    }
+
+    @Override
     public Optional<Appender> resume(Segment segment, long wantedBytes) throws IOException {
         return storage.resume(segment, wantedBytes);
     }
@@ -110,6 +115,16 @@ public abstract class ForwardingStorage implements Storage {
     @Override
     public int read(Segment segment, long position, ByteBuffer into) throws IOException {
         return storage.read(segment, position, into);
+    }
+
+    @Override
+    public boolean canPeek() {
+        return storage.canPeek();
+    }
+
+    @Override
+    public int peek(Segment segment, ByteBuffer into) throws IOException {
+        return storage.peek(segment, into);
     }
 
     @Override

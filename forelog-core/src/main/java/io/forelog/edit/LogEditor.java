@@ -79,6 +79,9 @@ public final class LogEditor {
     public void trimUnlessHeld(long wanted, long truncations) throws IOException {
         alone(() -> {
             Manifest seen = state.fresh(Freshness.COMMITS).manifest();
+            if (holds.heldAtMost(seen) <= seen.firstSequence()) {
+                return;
+            }
             long sequence = Math.min(wanted, holds.lowestHeld(seen));
             if (seen.truncations().count() == truncations) {
                 trim(sequence, () -> holds.updateUnlessHeld(state, sequence, manifest -> trimmed(manifest, sequence)));
@@ -151,20 +154,31 @@ public final class LogEditor {
             throw Fault.outOfRange("truncate from", sequence, snapshot.firstSequence(), snapshot.nextSequence());
         }
         SegmentEntry shortened = shorten(snapshot, sequence);
+        if (shortened != null && snapshot.manifest().isActive(shortened.id())) {
+            access.indexes().keepTail(snapshot);
+        }
         cursors.beforeCut(snapshot.manifest(), sequence);
+        // Tried out first, so that no segment is started for a truncation that is refused.
+        Manifest likely = truncated(requireNonNull(first.apply(snapshot.current())), sequence, shortened);
+        SegmentEntry successor = likely.lastIsActive() || likely.segments().size() == Manifest.MOST_SEGMENTS
+                ? null
+                : writer.successorAt(sequence, likely.last());
         state.update(current -> {
-            Manifest manifest = requireNonNull(first.apply(current));
-            requireNotCommitted(manifest, sequence);
-            if (sequence < manifest.commits().horizon()) {
-                throw refusedCut(
-                        sequence,
-                        "those before " + manifest.commits().horizon() + " have replaced others in a compaction");
-            }
-            return sequence == manifest.nextSequence() ? manifest : manifest.truncatedFrom(sequence, shortened);
+            Manifest manifest = truncated(requireNonNull(first.apply(current)), sequence, shortened);
+            return successor == null ? manifest : manifest.withNewSegment(successor);
         });
         if (shortened != null) {
             reclaimer.tidy(shortened.stored());
         }
+    }
+
+    private static Manifest truncated(Manifest manifest, long sequence, @Nullable SegmentEntry shortened) throws Fault {
+        requireNotCommitted(manifest, sequence);
+        if (sequence < manifest.commits().horizon()) {
+            throw refusedCut(
+                    sequence, "those before " + manifest.commits().horizon() + " have replaced others in a compaction");
+        }
+        return sequence == manifest.nextSequence() ? manifest : manifest.truncatedFrom(sequence, shortened);
     }
 
     public void reset(long nextSequence) throws IOException {
@@ -183,7 +197,7 @@ public final class LogEditor {
         if (entry == null || sequence <= Math.max(entry.firstSequence(), snapshot.firstSequence())) {
             return null;
         }
-        SegmentIndex.Span span = access.indexes().of(snapshot, entry).spanOf(sequence - 1);
+        SegmentIndex.Span span = access.indexes().spanOf(snapshot, entry, sequence - 1);
         long end = span.start();
         long timestamp = span.highestTimestampBefore();
         try (FrameWalker frames =

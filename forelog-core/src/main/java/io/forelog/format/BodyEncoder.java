@@ -28,6 +28,7 @@ public final class BodyEncoder {
     private final int alignment;
     private final boolean gaps;
     private final Packing packing;
+    private final int fullBodyBytes;
     private long nextSequence;
 
     /** Whether room for the segment's header is yet to be left. */
@@ -53,6 +54,8 @@ public final class BodyEncoder {
         this.alignment = layout.alignment();
         this.gaps = layout.entry().rewritten();
         this.packing = layout.entry().packing();
+        // A codec and the cipher do better on more bytes at a time.
+        this.fullBodyBytes = packing.isPlain() ? Frame.USUAL_BODY_BYTES : Frame.FULL_BODY_BYTES;
         this.nextSequence = layout.entry().nextSequence();
         this.startsSegment = layout.end() == 0;
     }
@@ -64,12 +67,12 @@ public final class BodyEncoder {
 
     /** The same, for records that take no more than that in their frames' bodies. */
     static int mostBytesOfBodies(int bodyBytes, int records) {
-        return bodyBytes + FRAME_OVERHEAD * mostFrames(bodyBytes, records);
+        return bodyBytes + FRAME_OVERHEAD * mostFrames(bodyBytes, records, Frame.USUAL_BODY_BYTES);
     }
 
-    static int mostFrames(int bodyBytes, int records) {
+    static int mostFrames(int bodyBytes, int records, int fullBodyBytes) {
         // Any two frames in a row hold nearly one full body, or more.
-        return Math.min(records, 2 + bodyBytes / ((Frame.FULL_BODY_BYTES - RECORD_OVERHEAD) / 2));
+        return Math.min(records, 2 + bodyBytes / ((fullBodyBytes - RECORD_OVERHEAD) / 2));
     }
 
     /** Gives the encoder memory from an earlier {@link #cut}, if it has none. */
@@ -152,7 +155,7 @@ public final class BodyEncoder {
     }
 
     private boolean fits(long more) {
-        return length - bodyOffset + more <= Frame.FULL_BODY_BYTES;
+        return length - bodyOffset + more <= fullBodyBytes;
     }
 
     private void openFrame(long sequence, long timestamp, long firstRecordBytes) {

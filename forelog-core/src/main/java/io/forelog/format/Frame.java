@@ -28,6 +28,9 @@ public final class Frame {
     /** A plain body that is longer than this holds one record, or an index. */
     public static final int FULL_BODY_BYTES = 32 << 10;
 
+    /** Where records are not packed, a body takes no more of them than fit in this. A read of one record takes all its frame. */
+    public static final int USUAL_BODY_BYTES = 7 << 10;
+
     static final int MOST_BODY_BYTES = RecordList.MOST_BYTES + BodyEncoder.RECORD_OVERHEAD;
 
     /** The frame's last batch goes on in the next frame. */
@@ -54,6 +57,16 @@ public final class Frame {
     private final ByteBuffer seeded = ByteBuffer.allocate(HEADER + HEADER_BYTES);
 
     private final Checksum sum = new Checksum();
+
+    private long position;
+    private int bodyBytes;
+    private int bodyChecksum;
+    private int flags;
+    private int count;
+    private long firstSequence;
+    private long firstTimestamp;
+    private long syncedBytes;
+    private long end;
 
     public Frame(UUID logId, SegmentId segment) {
         seeded.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
@@ -85,6 +98,7 @@ public final class Frame {
         if (!mayStartAt(bytes, offset, position) || bytes.getInt(offset) != checksum(bytes, offset, position)) {
             return false;
         }
+        show(seeded, HEADER, position);
         if ((flags() & ~KNOWN_FLAGS) != 0) {
             throw FormatException.unsupported("a frame has the flags 0x" + Integer.toHexString(flags()));
         }
@@ -98,6 +112,21 @@ public final class Frame {
         return !isIndex()
                 && bodyBytes() >= (isPacked() ? 1 : count())
                 && bodyBytes() <= mostPlainBytes + (isPacked() ? Packing.addedBytes(mostPlainBytes, true) : 0);
+    }
+
+    /** Shows a header that {@link #read} has accepted before, in these very bytes. */
+    public void show(ByteBuffer bytes, int offset, long itsPosition) {
+        long shape = bytes.getLong(offset + 8);
+        position = itsPosition;
+        bodyBytes = (int) bytes.getLong(offset);
+        bodyChecksum = (int) (shape >>> 32);
+        flags = (int) (shape >>> 24) & 0xFF;
+        count = (int) shape & 0xFFFF;
+        firstSequence = bytes.getLong(offset + 16);
+        firstTimestamp = bytes.getLong(offset + 24);
+        syncedBytes = bytes.getLong(offset + 32);
+        long alignment = 1L << ((shape >>> 16) & 0xFF);
+        end = (position + HEADER_BYTES + bodyBytes + alignment - 1) & -alignment;
     }
 
     private int checksum(ByteBuffer bytes, int offset, long position) {
@@ -116,7 +145,7 @@ public final class Frame {
     }
 
     public int bodyChecksum() {
-        return seeded.getInt(HEADER + 8);
+        return bodyChecksum;
     }
 
     /** Writes the fields that do not depend on the frame's place. */
@@ -143,24 +172,24 @@ public final class Frame {
     }
 
     public long position() {
-        return seeded.getLong(POSITION);
+        return position;
     }
 
     public int bodyBytes() {
-        return seeded.getInt(HEADER + 4);
+        return bodyBytes;
     }
 
     int flags() {
-        return seeded.get(HEADER + 12) & 0xFF;
+        return flags;
     }
 
     public int count() {
-        return seeded.getShort(HEADER + 14) & 0xFFFF;
+        return count;
     }
 
     /** The sequence of the first record; in a frame without records, the one that the next record will get. */
     public long firstSequence() {
-        return seeded.getLong(HEADER + 16);
+        return firstSequence;
     }
 
     /** Whether this frame can be the next after the records before that sequence. */
@@ -169,18 +198,17 @@ public final class Frame {
     }
 
     public long firstTimestamp() {
-        return seeded.getLong(HEADER + 24);
+        return firstTimestamp;
     }
 
     /** How far the segment was known to be synced when this frame was written: what the frame vouches for. */
     public long syncedBytes() {
-        return seeded.getLong(HEADER + 32);
+        return syncedBytes;
     }
 
     /** The position of the next frame. */
     public long end() {
-        long alignment = 1L << seeded.get(HEADER + 13);
-        return (position() + HEADER_BYTES + bodyBytes() + alignment - 1) & -alignment;
+        return end;
     }
 
     public boolean batchContinues() {

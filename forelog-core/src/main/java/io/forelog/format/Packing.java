@@ -2,6 +2,7 @@ package io.forelog.format;
 
 import io.forelog.codec.CodecId;
 import io.forelog.crypto.KeyMark;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,17 @@ public record Packing(CodecId codec, @Nullable KeyMark key) {
 
     public boolean isPlain() {
         return codec == CodecId.NONE && key == null;
+    }
+
+    // Written out, since the JVM takes 20 ms to make a record's own, and an open would wait for that.
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Packing that && codec == that.codec && Objects.equals(key, that.key);
+    }
+
+    @Override
+    public int hashCode() {
+        return 31 * codec.hashCode() + Objects.hashCode(key);
     }
 
     /** The most by which packing makes a body longer, or needs to while it works in place. */
@@ -29,7 +41,7 @@ public record Packing(CodecId codec, @Nullable KeyMark key) {
 
     /** The most bytes that a batch takes when it is packed, if it takes no more than that when it is plain. */
     public static int mostBytes(int plainBytes, int records, boolean encrypted) {
-        int frames = BodyEncoder.mostFrames(plainBytes, Math.max(1, records));
+        int frames = BodyEncoder.mostFrames(plainBytes, Math.max(1, records), Frame.FULL_BODY_BYTES);
         return plainBytes
                 + frames * Preface.MOST_BYTES
                 + (frames + plainBytes / Pieces.PLAIN_BYTES) * Pieces.addedBytes(encrypted);

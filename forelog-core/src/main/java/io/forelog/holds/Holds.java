@@ -29,6 +29,9 @@ public final class Holds {
     private final Storage storage;
     private final Cursors cursors;
 
+    /** The cursor that was the lowest when all were read last. */
+    private volatile @Nullable String slowest;
+
     public Holds(ReadAccess access) {
         this.storage = access.storage();
         this.cursors = new Cursors(access);
@@ -84,10 +87,29 @@ public final class Holds {
         return lowest == null ? Long.MAX_VALUE : lowest.sequence();
     }
 
+    /**
+     * A sequence that {@link #lowestHeld} does not pass. It reads one cursor at most, so that work which is held back can find
+     * out cheaply that it still is.
+     */
+    public long heldAtMost(Manifest manifest) throws IOException {
+        String name = slowest;
+        SavedCursor cursor = name == null ? null : cursors.load(name);
+        long held = cursor == null ? Long.MAX_VALUE : cursor.position(manifest);
+        for (Hold hold : inManifest(manifest)) {
+            held = Math.min(held, hold.sequence());
+        }
+        return held;
+    }
+
     /** For the owner, who also clears lapsed holds away. A damaged cursor is an error, since it could hold anything. */
     public @Nullable Hold lowest(Manifest manifest) throws IOException {
         List<String> names = storage.names();
-        List<Hold> all = all(manifest, names, cursors.among(names), true);
+        Map<String, SavedCursor> saved = cursors.among(names);
+        slowest = saved.entrySet().stream()
+                .min(Comparator.comparingLong(cursor -> cursor.getValue().position(manifest)))
+                .map(Map.Entry::getKey)
+                .orElse(null);
+        List<Hold> all = all(manifest, names, saved, true);
         return all.isEmpty() ? null : all.get(0);
     }
 

@@ -2,6 +2,7 @@ package io.forelog.manifest;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
@@ -12,10 +13,9 @@ import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The owner's knowledge of its log, and the one way in which it changes the manifest. */
@@ -40,19 +40,21 @@ public final class OwnerState implements SnapshotSource {
     private volatile long holdChanges;
 
     // Readers wait here, so that they never hold the writer's lock.
-    private final Set<Thread> waiting = ConcurrentHashMap.newKeySet();
+    private final Followers ofRecords = new Followers(null);
+    private final Followers ofCommits;
 
     /** Starts from the manifest that this owner has just written to the store. */
     public OwnerState(
             ManifestStore store,
             Manifest manifest,
-            LifeCycle life,
+            Connection connection,
             SpaceReclaimer reclaimer,
             OwnershipCheck ownership) {
         this.ownership = ownership;
         ownership.adopt(store.stored(), manifest);
         this.store = store;
-        this.life = life;
+        this.life = connection.life();
+        this.ofCommits = new Followers(new Polling(connection, new OthersCommits()));
         this.reclaimer = reclaimer;
         this.epoch = manifest.owner().epoch();
         this.snapshot = new AtomicReference<>(new Snapshot(manifest));
@@ -73,7 +75,7 @@ public final class OwnerState implements SnapshotSource {
         do {
             before = known();
         } while (!snapshot.compareAndSet(before, before.withTail(tail, index, null)));
-        wakeReaders();
+        ofRecords.changed();
     }
 
     /**
@@ -215,25 +217,32 @@ public final class OwnerState implements SnapshotSource {
     }
 
     @Override
-    @SuppressWarnings("ReferenceEquality")
-    public void awaitChange(Snapshot seen, long mostNanos, long waitedNanos) throws Fault, InterruptedException {
-        waiting.add(Thread.currentThread());
-        try {
-            if (known() == seen && life.state() != LifeCycle.State.CLOSED) {
-                life.requireNotFailed();
-                LockSupport.parkNanos(this, mostNanos);
-            }
-        } finally {
-            waiting.remove(Thread.currentThread());
-        }
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
+    public void awaitChange(Snapshot seen, Freshness wanted, long mostNanos, BooleanSupplier stopped)
+            throws IOException, InterruptedException {
+        BooleanSupplier done = () ->
+                known().differsFrom(seen, wanted) || life.state() == LifeCycle.State.CLOSED || stopped.getAsBoolean();
+        (wanted == Freshness.COMMITS ? ofCommits : ofRecords)
+                .await(() -> done.getAsBoolean() || life.failure() != null, mostNanos);
+        if (!done.getAsBoolean()) {
+            life.requireNotFailed();
         }
     }
 
     private void wakeReaders() {
-        for (Thread reader : waiting) {
-            LockSupport.unpark(reader);
+        ofRecords.changed();
+        ofCommits.changed();
+    }
+
+    /** Nothing tells the owner when another process commits. */
+    private final class OthersCommits implements Polling.Subject {
+        @Override
+        public void look() throws IOException {
+            fresh(Freshness.COMMITS);
+        }
+
+        @Override
+        public boolean seemsUnchanged() throws IOException {
+            return store.seemsCurrent();
         }
     }
 }

@@ -56,6 +56,13 @@ public record Snapshot(
                 < tail.nextSequence();
     }
 
+    /** Whether this has news for one who has seen the other, and waits for records or for commits. */
+    @SuppressWarnings("ReferenceEquality")
+    public boolean differsFrom(Snapshot seen, Freshness wanted) {
+        return manifest != seen.manifest
+                || (wanted == Freshness.RECORDS && (nextSequence() != seen.nextSequence() || damage != seen.damage));
+    }
+
     public long firstSequence() {
         return manifest.firstSequence();
     }

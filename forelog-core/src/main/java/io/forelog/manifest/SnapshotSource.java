@@ -4,6 +4,7 @@ import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import java.io.IOException;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Where readers learn what a log holds: from the owner's memory, or for a view from storage. Thread-safe. */
@@ -28,9 +29,11 @@ public interface SnapshotSource {
     Snapshot fresh(Freshness needed) throws IOException;
 
     /**
-     * Waits until the log may differ from the snapshot, or the thread is unparked.
+     * Waits until the log differs from the snapshot in what is wanted, or is closed, or the time is up. It also returns when
+     * the caller is stopped and then unparked.
      *
-     * @param waitedNanos how long the caller has waited in vain so far
+     * @param wanted {@link Freshness#RECORDS} or {@link Freshness#COMMITS}
      */
-    void awaitChange(Snapshot seen, long mostNanos, long waitedNanos) throws IOException, InterruptedException;
+    void awaitChange(Snapshot seen, Freshness wanted, long mostNanos, BooleanSupplier stopped)
+            throws IOException, InterruptedException;
 }

@@ -1,5 +1,6 @@
 package io.forelog.offline;
 
+import io.forelog.connection.Connection;
 import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Checks a whole log without changing it, and works out what each kind of repair would lose. */
 public final class DamageSurvey {
+    private final Connection connection;
     private final Storage storage;
     private final Packers packers;
     private final Progress progress;
@@ -50,17 +52,18 @@ public final class DamageSurvey {
     private long doneBytes;
     private boolean copyNeedsHealing;
 
-    private DamageSurvey(Storage storage, Packers packers, Progress progress, Consumer<Fault> listener) {
-        this.packers = packers;
-        this.storage = storage;
+    private DamageSurvey(Connection connection, Progress progress, Consumer<Fault> listener) {
+        this.connection = connection;
+        this.packers = connection.packers();
+        this.storage = connection.storage();
         this.progress = progress;
         this.listener = listener;
     }
 
     /** Checks the log, which may have a live owner. The listener hears of each damage as it is found. */
-    public static DamageSurvey of(Storage storage, Packers packers, Progress progress, Consumer<Fault> listener)
+    public static DamageSurvey of(Connection connection, Progress progress, Consumer<Fault> listener)
             throws IOException {
-        DamageSurvey survey = new DamageSurvey(storage, packers, progress, listener);
+        DamageSurvey survey = new DamageSurvey(connection, progress, listener);
         survey.loadManifest();
         survey.checkKeysAndCodecs();
         survey.checkValues();
@@ -71,7 +74,7 @@ public final class DamageSurvey {
 
     private void loadManifest() throws IOException {
         try {
-            view = new ViewState(storage);
+            view = new ViewState(connection);
         } catch (IOException e) {
             report(Fault.requireDamage(e));
             manifest = ManifestReassembly.reassemble(storage);

@@ -2,6 +2,7 @@ package io.forelog.offline;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.connection.Connection;
 import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
@@ -42,6 +43,7 @@ import java.util.function.Consumer;
 public final class Repair {
     private static final int COPY_BYTES = 4 << 20;
 
+    private final Connection connection;
     private final Storage storage;
     private final Packers packers;
     private final DamageSurvey survey;
@@ -52,9 +54,10 @@ public final class Repair {
     private long epoch;
     private long counter;
 
-    private Repair(Storage storage, Packers packers, DamageSurvey survey, boolean salvage, Progress progress) {
-        this.packers = packers;
-        this.storage = storage;
+    private Repair(Connection connection, DamageSurvey survey, boolean salvage, Progress progress) {
+        this.connection = connection;
+        this.packers = connection.packers();
+        this.storage = connection.storage();
         this.survey = survey;
         this.progress = progress;
         this.found = survey.manifest();
@@ -63,25 +66,25 @@ public final class Repair {
 
     /** Returns what was wrong. If anything was, the empty storage {@code saved} holds what was removed. */
     public static DamageSurvey repair(
-            Storage storage,
-            Packers packers,
+            Connection connection,
             boolean salvage,
             boolean takeOver,
             Storage saved,
             Progress progress,
             Consumer<Fault> listener)
             throws IOException {
+        Storage storage = connection.storage();
         if (!Deletion.showsALog(storage)) {
             throw Fault.noSuchLog();
         }
         storage.lock();
-        DamageSurvey survey = DamageSurvey.of(storage, packers, progress, listener);
+        DamageSurvey survey = DamageSurvey.of(connection, progress, listener);
         if (!survey.hasManifest() && !salvage) {
             throw Fault.refusal(Fault.Kind.DAMAGED, "without a manifest the log can be salvaged, but not truncated");
         }
         if (survey.damageCount() > 0) {
             Exclusion.of(storage).requireFree(survey.manifest(), takeOver);
-            new Repair(storage, packers, survey, salvage, progress).run(saved);
+            new Repair(connection, survey, salvage, progress).run(saved);
         } else if (survey.copyNeedsHealing()) {
             for (String name : ValueNames.in(storage)) {
                 Versioned value = storage.load(name, null);
@@ -172,7 +175,7 @@ public final class Repair {
         if (open != null) {
             Exclusion.of(storage).shutOut(storage, open.stored(), Uninterruptibly::sleepAtLeast);
             Manifest now = survey.hasManifest()
-                    ? new ViewState(storage).fresh(Freshness.RECORDS).current()
+                    ? new ViewState(connection).fresh(Freshness.RECORDS).current()
                     : ManifestReassembly.reassemble(storage);
             if (now.nextSequence() != found.nextSequence()) {
                 throw changed();

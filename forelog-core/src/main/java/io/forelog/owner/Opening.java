@@ -118,7 +118,7 @@ public final class Opening {
         BodyPacker first = connection.packers().forAnyLog();
         storage.lock();
         Manifest manifest = raiseEpoch(first);
-        OwnerState state = new OwnerState(store, manifest, connection.life(), reclaimer, ownership);
+        OwnerState state = new OwnerState(store, manifest, connection, reclaimer, ownership);
         failures.keepIn(new Notes(storage, manifest.logId()), created);
         SegmentEntry active = manifest.active();
         ActiveSegment resumed = active == null ? null : recover(state, active);
@@ -302,6 +302,6 @@ public final class Opening {
         long next = state.known().nextSequence();
         return scan == null
                 ? new Findings(created, closedCleanly, next, 0, 0, 0)
-                : new Findings(created, closedCleanly, next, scan.kept().end(), scan.cutBytes(), scan.cutRecords());
+                : new Findings(created, closedCleanly, next, scan.scannedBytes(), scan.cutBytes(), scan.cutRecords());
     }
 }

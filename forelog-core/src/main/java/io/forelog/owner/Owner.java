@@ -67,6 +67,7 @@ public final class Owner {
                 joins.runSoon();
             }
         });
+        writer.afterEachFlush(new TailSaver(connection, state, editor)::flushed);
         if (settings.retention().any()) {
             trimming.start();
         }

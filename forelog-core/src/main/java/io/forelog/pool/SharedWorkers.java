@@ -11,6 +11,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -19,21 +20,55 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SharedWorkers implements Workers {
     private static final long KEEP_ALIVE_SECONDS = 2;
+    /** Enough to keep a disk busy. */
+    private static final int MOST_AT_ONCE = 40;
+
     private static final Object SHARING = new Object();
 
     // Guarded by SHARING.
     private static @Nullable Threads shared;
 
-    // Guarded by this.
+    private final boolean takesTurns;
+
+    // Guarded by this. The volatile ones are also read without.
     private final List<Future<?>> scheduled = new ArrayList<>();
-    private @Nullable Threads threads;
-    private boolean closed;
+    private volatile @Nullable Threads threads;
+    private volatile boolean closed;
+
+    /**
+     * Makes a share.
+     *
+     * @param takesTurns whether the tasks wait when many are running. That suits a local disk. With a remote store, only
+     *     more requests at a time get more done
+     */
+    public SharedWorkers(boolean takesTurns) {
+        this.takesTurns = takesTurns;
+    }
 
     @Override
     public synchronized void execute(Runnable task) {
-        if (!closed) {
+        if (closed) {
+            return;
+        }
+        if (takesTurns) {
+            threads().gate.execute(task);
+        } else {
             threads().pool.execute(task);
         }
+    }
+
+    @Override
+    public boolean othersAreWaiting() {
+        Threads used = threads;
+        return takesTurns && used != null && used.gate.isCrowded();
+    }
+
+    @Override
+    public synchronized boolean watch(BooleanSupplier goesOn) {
+        if (!closed) {
+            threads().rounds.add(() -> !closed && goesOn.getAsBoolean());
+        }
+        return !closed;
     }
 
     @Override
@@ -45,10 +80,9 @@ public final class SharedWorkers implements Workers {
     }
 
     private Threads threads() {
-        if (threads == null) {
-            threads = share();
-        }
-        return threads;
+        Threads used = threads == null ? share() : threads;
+        threads = used;
+        return used;
     }
 
     @Override
@@ -90,6 +124,8 @@ public final class SharedWorkers implements Workers {
         final ThreadPoolExecutor pool = new ThreadPoolExecutor(
                 0, Integer.MAX_VALUE, KEEP_ALIVE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), this);
         final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, this);
+        final Gate gate = new Gate(MOST_AT_ONCE, pool, this::afterPatience);
+        final Rounds rounds = new Rounds(pool, timer);
         final Set<Thread> started = ConcurrentHashMap.newKeySet();
         final AtomicInteger count = new AtomicInteger();
 
@@ -100,6 +136,12 @@ public final class SharedWorkers implements Workers {
             timer.setKeepAliveTime(KEEP_ALIVE_SECONDS, TimeUnit.SECONDS);
             timer.allowCoreThreadTimeOut(true);
             timer.setRemoveOnCancelPolicy(true);
+            timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+        }
+
+        @SuppressWarnings("FutureReturnValueIgnored") // The task has itself tried again.
+        private void afterPatience(Runnable task) {
+            timer.schedule(task, Gate.PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
         }
 
         @Override

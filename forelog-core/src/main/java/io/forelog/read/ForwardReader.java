@@ -109,7 +109,10 @@ public final class ForwardReader implements RecordReader {
     public boolean next() throws IOException {
         life.requireReadable();
         try {
-            return (wanted < stop && state.known().manifest() == snapshot.manifest() && nextInFrame()) || advance();
+            return (wanted < stop
+                            && state.known().manifest() == snapshot.manifest()
+                            && (nextInFrame() || nextInMemory()))
+                    || advance();
         } catch (IOException | RuntimeException | Error e) {
             close(); // So that another call starts afresh from the same record.
             throw e;
@@ -122,9 +125,8 @@ public final class ForwardReader implements RecordReader {
         for (long waited = 0;
                 wanted < to && waited < nanos && !stopped.getAsBoolean();
                 waited = System.nanoTime() - start) {
-            // Nothing wakes the owner when another process commits.
-            long most = committedOnly ? access.storage().traits().pollInterval().toNanos() : Long.MAX_VALUE;
-            state.awaitChange(snapshot, Math.min(most, nanos - waited), waited);
+            state.awaitChange(
+                    snapshot, wanted >= end() ? Freshness.COMMITS : Freshness.RECORDS, nanos - waited, stopped);
             if (!stopped.getAsBoolean() && next()) {
                 return true;
             }
@@ -146,6 +148,11 @@ public final class ForwardReader implements RecordReader {
             }
         }
         return false;
+    }
+
+    /** Bytes that are in memory were read before the log's shape was confirmed last, so they need no other look at it. */
+    private boolean nextInMemory() throws IOException {
+        return wanted < stop && requireNonNull(segment).readNextInMemory(records) && nextInFrame();
     }
 
     private boolean decodeNext() throws Fault {
@@ -290,8 +297,8 @@ public final class ForwardReader implements RecordReader {
         }
         closeSegment();
         SegmentIndex.Span start = wanted > entry.firstSequence()
-                ? access.indexes().of(snapshot, entry).spanOf(wanted)
-                : SegmentIndex.Span.first(to - wanted == 1 ? 2 * Frame.FULL_BODY_BYTES : BufferPool.BLOCK_BYTES);
+                ? access.indexes().spanOf(snapshot, entry, wanted)
+                : SegmentIndex.Span.first(to - wanted == 1 ? 2 * Frame.USUAL_BODY_BYTES : BufferPool.BLOCK_BYTES);
         segment = new FrameWalker(access.storage(), snapshot.manifest().logId(), entry);
         segment.seek(start);
         confirmedReads = 0;

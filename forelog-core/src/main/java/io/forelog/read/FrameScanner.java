@@ -76,6 +76,33 @@ public final class FrameScanner implements AutoCloseable {
         return offset >= 0 && frame.read(window.buffer(), offset, position) && frame.end() <= window.limit();
     }
 
+    /**
+     * The short way through a plain segment: if all of an intact frame that starts with that sequence is in memory, starts
+     * the decoder on it and steps over it. It does no I/O.
+     */
+    boolean readInMemory(long sequence, RecordDecoder records) throws FormatException {
+        ByteBuffer bytes = window.buffer();
+        int offset = window.offsetOf(position);
+        if (window.hasChecked(position)) {
+            frame.show(bytes, offset, position);
+        } else if (!window.holds(position, Frame.HEADER_BYTES)
+                || !frame.read(bytes, offset, position)
+                || !window.holds(position + Frame.HEADER_BYTES, frame.bodyBytes())
+                || !frame.hasBody(bytes, offset + Frame.HEADER_BYTES)) {
+            return false;
+        }
+        if (frame.firstSequence() != sequence
+                || frame.count() == 0
+                || frame.isPacked()
+                || frame.end() > window.limit()) {
+            return false;
+        }
+        plainBytes = frame.bodyBytes();
+        records.start(frame, bytes, offset + Frame.HEADER_BYTES, plainBytes);
+        position = frame.end();
+        return true;
+    }
+
     /** Checks the frame's body, and if it is intact and stored in that way starts the decoder on it. */
     public boolean readBody(Packing packing, BodyUnpacker unpacker, RecordDecoder records) throws IOException {
         int offset = fetchBody();

@@ -2,6 +2,7 @@ package io.forelog.read;
 
 import io.forelog.fault.Damage;
 import io.forelog.format.BodyUnpacker;
+import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
@@ -102,6 +103,15 @@ public final class FrameWalker implements AutoCloseable {
             }
         }
         return false;
+    }
+
+    /** Like {@link #readNext}, but only for a plain frame that is in memory and leaves no gap. False says nothing of the frame. */
+    boolean readNextInMemory(RecordDecoder records) throws FormatException {
+        if (!entry.packing().isPlain() || !scanner.readInMemory(sequence, records)) {
+            return false;
+        }
+        sequence += frame.count();
+        return true;
     }
 
     /** Whether the next frame goes on with a batch that began before it. */

@@ -89,8 +89,7 @@ public final class ReverseReader implements RecordReader {
         if (!parts.isEmpty()) {
             start = Math.max(start, parts.element());
         } else if (entry != null && entry.firstSequence() < readFrom) {
-            long span =
-                    access.indexes().of(snapshot, entry).spanOf(readFrom - 1).sequence();
+            long span = access.indexes().spanOf(snapshot, entry, readFrom - 1).sequence();
             start = Math.max(start, Math.max(entry.firstSequence(), span));
         } else {
             // A gap between segments, which reaches back to the one before.

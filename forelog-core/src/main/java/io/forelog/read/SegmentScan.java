@@ -18,6 +18,9 @@ import org.jspecify.annotations.Nullable;
  * Finds out what a segment holds by reading it: where its last whole batch ends, its index, and any damage. Recovery
  * does so, and views follow a growing segment with it. At a frame that is not intact it gathers what vouches for that
  * place, and asks {@link TailVerdict}. It notes damage, and goes on after it. Not thread-safe.
+ *
+ * <p>The manifest has all facts of the part that it vouches for, so of that part only the end is read. That shows a
+ * segment that was cut short or replaced. Damage before it is found as in a sealed segment: by reads, and by a check.
  */
 public final class SegmentScan {
     /** How far a repeated scan looks past the end. The first looks through the whole rest of the segment. */
@@ -25,12 +28,13 @@ public final class SegmentScan {
 
     private final Storage storage;
     private final UUID logId;
-    private final SegmentIndex index = new SegmentIndex();
+    private SegmentIndex index = new SegmentIndex();
 
     private SegmentEntry kept;
     private @Nullable SegmentHeader header;
     private @Nullable Damage damage;
     private long vouchedBytes;
+    private long unreadBytes;
     private long searchedFrom = -1;
     private long cutEnd;
     private long cutSequence;
@@ -61,7 +65,35 @@ public final class SegmentScan {
         if (manifest.owner().status() == Ownership.Status.CLOSED && searchedFrom < 0) {
             searchedFrom = requireNonNull(manifest.active()).end(); // Nothing was written there.
         }
+        if (vouchedBytes == 0) {
+            skipVouched(requireNonNull(manifest.active()));
+        }
         advance(requireNonNull(manifest.active()), manifest.vouchedSequence(), Long.MAX_VALUE);
+    }
+
+    /** At any trouble it skips nothing, so that the scan finds where the damage begins. */
+    private void skipVouched(SegmentEntry vouched) throws IOException {
+        long step = storage.traits().recheckBytes();
+        long from = vouched.end();
+        try (FrameWalker frames = new FrameWalker(storage, logId, vouched)) {
+            FrameScanner scanner = frames.scanner();
+            boolean found = false;
+            // One record may be longer than a step.
+            while (!found && from - step > SegmentHeader.BYTES) {
+                long to = from;
+                from = (from - step) & -Frame.ALIGNMENT;
+                scanner.seek(from, step);
+                found = scanner.findHeader(to);
+            }
+            long start = scanner.position();
+            if (found && isIntactFrom(frames, start) && frames.sequence() == vouched.nextSequence()) {
+                scanner.seek(0, SegmentHeader.BYTES);
+                header = scanner.segmentHeader();
+                kept = vouched;
+                index = SegmentIndex.after(vouched);
+                unreadBytes = start - SegmentHeader.BYTES;
+            }
+        }
     }
 
     /** Makes the next scan look through the whole rest of the segment, as the first did. */
@@ -162,12 +194,21 @@ public final class SegmentScan {
     /** Whether the frames from the position to the end still read as they did. */
     public boolean isIntactFrom(long position) throws IOException {
         try (FrameWalker frames = new FrameWalker(storage, logId, kept)) {
-            boolean intact = frames.seekFrame(position);
-            while (intact && frames.position() < kept.end()) {
-                intact = frames.inspectNext();
-            }
-            return intact;
+            return isIntactFrom(frames, position);
         }
+    }
+
+    private static boolean isIntactFrom(FrameWalker frames, long position) throws IOException {
+        boolean intact = frames.seekFrame(position);
+        while (intact && frames.position() < frames.entry().end()) {
+            intact = frames.inspectNext();
+        }
+        return intact;
+    }
+
+    /** How many of the bytes that are kept were read. */
+    public long scannedBytes() {
+        return kept.end() - unreadBytes;
     }
 
     /** The segment up to its last whole batch. */

@@ -50,7 +50,7 @@ final class SegmentWindow implements AutoCloseable {
         aheadEntry = entry;
     }
 
-    /** Whether the frame at that position, whose body was fetched last, has been found intact already. */
+    /** Whether the frame at that position is in {@link #buffer}, and has been found intact already. */
     boolean hasChecked(long framePosition) {
         return block != null && block.hasChecked(framePosition);
     }
@@ -79,11 +79,21 @@ final class SegmentWindow implements AutoCloseable {
         storageEnd = Long.MAX_VALUE;
     }
 
+    /** Whether those bytes are in {@link #buffer}, so that fetching them takes no I/O. */
+    boolean holds(long position, int length) {
+        return position >= start && position + length <= start + filled;
+    }
+
     /** Returns the offset of those bytes in {@link #buffer}, or -1 if the segment ends before they do. */
     int fetch(long position, int length) throws IOException {
-        if (position >= start && position + length <= start + filled) {
-            return (int) (position - start);
-        }
+        return holds(position, length) ? offsetOf(position) : load(position, length);
+    }
+
+    int offsetOf(long position) {
+        return (int) (position - start);
+    }
+
+    private int load(long position, int length) throws IOException {
         if (position + length > Math.min(limit, storageEnd)) {
             return -1;
         }

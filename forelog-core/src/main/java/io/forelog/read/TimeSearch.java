@@ -35,7 +35,7 @@ public final class TimeSearch {
                 continue;
             }
             long span =
-                    access.indexes().of(snapshot, entry).spanReaching(timestamp).sequence();
+                    access.indexes().spanReaching(snapshot, entry, timestamp).sequence();
             long from = Math.max(snapshot.firstSequence(), Math.max(entry.firstSequence(), span));
             // The highest timestamp may be that of a removed record, so the search can go on past this segment.
             try (ForwardReader records = new ForwardReader(access, from, Math.max(from, entry.nextSequence()))) {

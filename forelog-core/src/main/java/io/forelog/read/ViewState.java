@@ -1,26 +1,34 @@
 package io.forelog.read;
 
+import io.forelog.connection.Connection;
+import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
+import io.forelog.format.Frame;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
+import io.forelog.manifest.Followers;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.ManifestStore;
+import io.forelog.manifest.Polling;
 import io.forelog.manifest.Snapshot;
 import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
 import io.forelog.storage.support.Attempts;
 import java.io.IOException;
-import java.util.concurrent.locks.LockSupport;
+import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A view's knowledge of a log, which it gets from storage alone. */
 public final class ViewState implements SnapshotSource {
-    private static final long SHORTEST_POLL_NANOS = 500_000;
 
     private final Storage storage;
+    private final LifeCycle life;
+    private final Followers ofRecords;
+    private final Followers ofCommits;
     private volatile Snapshot snapshot;
 
     // Guarded by `lock`, as are changes of `snapshot`.
@@ -30,10 +38,17 @@ public final class ViewState implements SnapshotSource {
     private long hardenedBytes;
     private boolean contradicted;
 
-    public ViewState(Storage storage) throws IOException {
-        this.storage = storage;
+    public ViewState(Connection connection) throws IOException {
+        this.storage = connection.storage();
+        this.life = connection.life();
+        this.ofRecords = new Followers(new Polling(connection, new Awaited(Freshness.RECORDS)));
+        this.ofCommits = new Followers(new Polling(connection, new Awaited(Freshness.COMMITS)));
         this.store = new ManifestStore(storage);
         this.snapshot = new Snapshot(store.require());
+        life.onChange(() -> {
+            ofRecords.changed();
+            ofCommits.changed();
+        });
     }
 
     @Override
@@ -62,7 +77,7 @@ public final class ViewState implements SnapshotSource {
                             Fault.Kind.OTHER,
                             "the log has gone back behind what this view has shown, as when an older copy is restored. Open the view again");
                 }
-                snapshot = snapshot.withManifest(manifest);
+                publish(snapshot.withManifest(manifest));
             }
             return snapshot;
         } finally {
@@ -96,7 +111,7 @@ public final class ViewState implements SnapshotSource {
                 return snapshot;
             }
             // If the segment was sealed meanwhile, what we read may be cut, and the manifest has all that we need.
-            snapshot = loadManifest().withTail(found.kept(), found.index(), found.damage());
+            publish(loadManifest().withTail(found.kept(), found.index(), found.damage()));
             return snapshot;
         } finally {
             lock.unlock();
@@ -139,12 +154,53 @@ public final class ViewState implements SnapshotSource {
         return scan;
     }
 
+    private void publish(Snapshot next) {
+        Snapshot before = snapshot;
+        snapshot = next;
+        if (next.differsFrom(before, Freshness.RECORDS)) {
+            ofRecords.changed();
+        }
+        if (next.differsFrom(before, Freshness.COMMITS)) {
+            ofCommits.changed();
+        }
+    }
+
     @Override
-    public void awaitChange(Snapshot seen, long mostNanos, long waitedNanos) throws InterruptedException {
-        long pause = Math.min(storage.traits().pollInterval().toNanos(), SHORTEST_POLL_NANOS + waitedNanos / 2);
-        LockSupport.parkNanos(this, Math.min(mostNanos, pause));
-        if (Thread.interrupted()) {
-            throw new InterruptedException();
+    public void awaitChange(Snapshot seen, Freshness wanted, long mostNanos, BooleanSupplier stopped)
+            throws IOException, InterruptedException {
+        (wanted == Freshness.COMMITS ? ofCommits : ofRecords)
+                .await(
+                        () -> snapshot.differsFrom(seen, wanted)
+                                || life.state() == LifeCycle.State.CLOSED
+                                || stopped.getAsBoolean(),
+                        mostNanos);
+    }
+
+    private final class Awaited implements Polling.Subject {
+        private final Freshness wanted;
+
+        Awaited(Freshness wanted) {
+            this.wanted = wanted;
+        }
+
+        @Override
+        public void look() throws IOException {
+            fresh(wanted);
+        }
+
+        @Override
+        public boolean seemsUnchanged() throws IOException {
+            Snapshot now = snapshot;
+            return store.seemsCurrent()
+                    && (wanted == Freshness.COMMITS || !now.manifest().lastIsActive() || nothingFollows(now));
+        }
+
+        private boolean nothingFollows(Snapshot now) throws IOException {
+            SegmentEntry tail = now.tail();
+            ByteBuffer next = ByteBuffer.allocate(Frame.HEADER_BYTES);
+            return tail != null
+                    && (storage.peek(tail.stored(), next) < Frame.HEADER_BYTES
+                            || !new Frame(now.manifest().logId(), tail.id()).read(next, 0, tail.end()));
         }
     }
 }

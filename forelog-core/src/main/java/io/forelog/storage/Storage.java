@@ -141,6 +141,16 @@ public interface Storage extends Closeable {
     Appender create(SegmentId id, long leastBytes, long wantedBytes) throws IOException;
 
     /**
+     * Says that segments with the next ids will soon be {@linkplain #create created}, one after the other. A storage may
+     * prepare several at once, and list them from then on.
+     *
+     * @param first the id of the next
+     * @param count how many there may be
+     * @throws IOException if preparing them failed, which leaves no more than empty segments
+     */
+    default void expect(SegmentId first, int count) throws IOException {}
+
+    /**
      * Continues a segment that its last owner closed cleanly.
      *
      * @param segment the segment, whose bytes are exact
@@ -180,6 +190,28 @@ public interface Storage extends Closeable {
      * @throws IOException as {@link java.nio.file.NoSuchFileException} if there is no such segment
      */
     int read(Segment segment, long position, ByteBuffer into) throws IOException;
+
+    /**
+     * Tells whether {@link #peek} works, and whether it and {@link #glance} cost microseconds and show the writes of other
+     * processes at once, also without {@link #lock}. Readers that wait then use them, and read only when they show news.
+     *
+     * @return always the same
+     */
+    default boolean canPeek() {
+        return false;
+    }
+
+    /**
+     * Shows what follows the known bytes of a segment. That is a hint: the bytes need not be durable.
+     *
+     * @param segment the segment, whose {@link Segment#bytes()} say where to start
+     * @param into the buffer, whose position advances
+     * @return how many bytes were read
+     * @throws IOException if they cannot be read
+     */
+    default int peek(Segment segment, ByteBuffer into) throws IOException {
+        return read(segment, segment.bytes(), into);
+    }
 
     /**
      * Says that the segment will not be written again, and that what lies past its {@link Segment#bytes()} is of no use.

@@ -17,6 +17,7 @@ public final class Traits {
     private Duration pollInterval = Duration.ofMillis(20);
     private long capacity = Long.MAX_VALUE;
     private boolean locks = true;
+    private int recheckBytes = 1 << 20;
 
     private Traits() {}
 
@@ -33,6 +34,7 @@ public final class Traits {
         copy.pollInterval = pollInterval;
         copy.capacity = capacity;
         copy.locks = locks;
+        copy.recheckBytes = recheckBytes;
         return copy;
     }
 
@@ -178,6 +180,27 @@ public final class Traits {
     public Traits withLocks(boolean hasLock) {
         Traits copy = copy(true, "");
         copy.locks = hasLock;
+        return copy;
+    }
+
+    /**
+     * Tells how much an open reads again of the part of the active segment that the manifest vouches for. An owner brings
+     * the manifest up to date when it has written eight times as much, unless flushes have a {@link #pacing()}.
+     *
+     * @return a number of bytes, by default 1 MiB
+     */
+    public int recheckBytes() {
+        return recheckBytes;
+    }
+
+    /**
+     * {@return a copy with those {@link #recheckBytes()}}
+     *
+     * @param bytes the new value
+     */
+    public Traits withRecheckBytes(int bytes) {
+        Traits copy = copy(bytes >= 1, "the bytes to check again must be positive");
+        copy.recheckBytes = bytes;
         return copy;
     }
 }

@@ -13,18 +13,24 @@ import io.forelog.watch.Events;
 import io.forelog.watch.WriteMeter;
 import java.io.IOException;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /** The I/O of a flush, and what follows from it. */
 final class FlushIo {
     private final OwnerState state;
     private final SpaceReclaimer reclaimer;
-    private final Runnable afterFlush;
+    private final Consumer<Flush> afterFlush;
     private final UUID logId;
     private final OwnershipCheck ownership;
     private final WriteMeter meter;
     private final String location;
 
-    FlushIo(OwnerState state, SpaceReclaimer reclaimer, Runnable afterFlush, WriteMeter meter, Connection connection) {
+    FlushIo(
+            OwnerState state,
+            SpaceReclaimer reclaimer,
+            Consumer<Flush> afterFlush,
+            WriteMeter meter,
+            Connection connection) {
         this.meter = meter;
         this.location = connection.life().location();
         this.ownership = state.ownership();
@@ -81,7 +87,7 @@ final class FlushIo {
         state.publishTail(flush.entry(), flush.segment.layout.index());
         meter.flushed(flush.records, flush.bytes, flush.endNanos - flush.packedNanos, flush.endNanos);
         meter.saved(flush.savedBytes);
-        afterFlush.run();
+        afterFlush.accept(flush);
     }
 
     /** Returns the reason for which the log fails. */

@@ -239,7 +239,7 @@ final class FlushScheduler {
                 buffer.release(flush);
             }
             answer();
-            if (wantsNext && !isEarly()) {
+            if (wantsNext && !isEarly() && !workers.othersAreWaiting()) {
                 next = take();
             }
             callBackground();

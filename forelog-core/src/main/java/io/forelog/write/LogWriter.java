@@ -48,9 +48,12 @@ public final class LogWriter {
     private final FlushPacking packing;
     private final PackerSupply packers;
     private final SegmentSupply supply;
+    private final Successors successors;
     private final SizeLimits limits;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
     private Runnable afterRoll = () -> {};
+    private Runnable afterFlush = () -> {};
+    private final IdleWatch idleWatch;
     private long nextSequence;
     private long lastFlushWithRecords;
     private long lastFlushWithWrites;
@@ -73,11 +76,12 @@ public final class LogWriter {
         this.packers = new PackerSupply(lock, connection.packers(), state);
         this.buffer = new WriteBuffer(settings.bufferBytes(), packing, resumed);
         this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings.segmentBytes());
+        this.successors = new Successors(lock, supply, packers, state, connection, settings);
         this.limits = new SizeLimits(
                 settings, state, lock, changed, connection.storage().traits());
         this.completer = new FutureCompleter(connection.workers(), publicError, this::flushForCallback);
-        IdleWatch idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
-        FlushIo io = new FlushIo(state, reclaimer, idleWatch::flushEnded, meter, connection);
+        this.idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
+        FlushIo io = new FlushIo(state, reclaimer, this::flushEnded, meter, connection);
         this.scheduler = new FlushScheduler(lock, changed, buffer, packing, io, completer, connection);
     }
 
@@ -279,7 +283,8 @@ public final class LogWriter {
         }
         SegmentEntry before =
                 full == null ? manifest.last() : null; // The end of a full one is known once it is placed.
-        if (full != null) {
+        // One that was continued without being read has no index to store. Readers search it, as they do after a crash.
+        if (full != null && full.layout.index().isWhole()) {
             buffer.reserve(0).addIndex(nextSequence);
         }
         SegmentHeader header = new SegmentHeader(
@@ -292,11 +297,20 @@ public final class LogWriter {
                 before == null ? 0 : before.end());
         ActiveSegment next = ActiveSegment.start(spare.appender(), header, packer, settings);
         next.previous = full;
-        buffer.switchTo(next);
+        switchTo(next);
         buffer.reserve(0);
+        return true;
+    }
+
+    private void switchTo(ActiveSegment next) {
+        buffer.switchTo(next);
         rolled = true;
         afterRoll.run();
-        return true;
+    }
+
+    private void flushEnded(Flush flush) {
+        idleWatch.flushEnded(flush.records > 0);
+        afterFlush.run();
     }
 
     // Until something vouches for the last flush, damage to it would pass for a torn tail.
@@ -327,6 +341,16 @@ public final class LogWriter {
         try {
             this.afterRoll = afterRoll;
             limits.makeRoomWith(roomMaker);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Sets a task that runs under the lock when a flush has become durable. */
+    public void afterEachFlush(Runnable task) {
+        lock.lock();
+        try {
+            afterFlush = task;
         } finally {
             lock.unlock();
         }
@@ -366,6 +390,15 @@ public final class LogWriter {
         }
     }
 
+    /**
+     * Within {@link #pauseFor}, before a truncation: returns an empty segment that the same swap may name as the active one, or null.
+     *
+     * @param last the segment that will be the last without it
+     */
+    public @Nullable SegmentEntry successorAt(long sequence, @Nullable SegmentEntry last) throws IOException {
+        return successors.start(sequence, last, lastFlushWithRecords);
+    }
+
     private void pause() {
         lock.lock();
         try {
@@ -385,9 +418,13 @@ public final class LogWriter {
         ActiveSegment sealed = null;
         lock.lock();
         try {
+            ActiveSegment successor = successors.finish();
             Snapshot now = state.known();
             nextSequence = now.nextSequence();
-            if (!now.manifest().lastIsActive()) {
+            if (successor != null) {
+                sealed = buffer.segment();
+                switchTo(successor);
+            } else if (!now.manifest().lastIsActive()) {
                 sealed = buffer.segment();
                 buffer.switchTo(null);
                 // A later segment must have a later id than any that was rewritten before this.

@@ -1,5 +1,7 @@
 package io.forelog.write;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
@@ -19,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 final class SegmentSupply {
     /** Files that someone has put here may have the ids that come next. */
     private static final int MOST_IDS_SKIPPED = Manifest.MOST_SEGMENTS;
+
+    private static final int MANY = 16;
 
     /** A segment that exists on storage, and that no manifest names. */
     record Spare(SegmentId id, Appender appender) {}
@@ -70,6 +74,22 @@ final class SegmentSupply {
         discard();
         make(leastBytes, true);
         return null;
+    }
+
+    /** Returns a segment with a later id than all so far, for an owner who will soon need more. Appends must be paused. */
+    Spare takeOneOfMany() throws IOException {
+        discard();
+        SegmentId first = new SegmentId(epoch, counter);
+        lock.unlock();
+        try {
+            connection.storage().expect(first, MANY);
+        } finally {
+            lock.lock();
+        }
+        make(SegmentHeader.BYTES, false);
+        Spare made = requireNonNull(spare);
+        spare = null;
+        return made;
     }
 
     /** Has the next segment made in the background, once for each that is taken. */
@@ -145,11 +165,18 @@ final class SegmentSupply {
         spare = null;
         requested = false;
         if (unused != null) {
-            try {
-                unused.appender.close();
-            } catch (IOException e) {
-                System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "closing an unused segment", e);
-            }
+            giveUp(unused, true);
+        }
+    }
+
+    /** This needs no lock. */
+    void giveUp(Spare unused, boolean deletes) {
+        try {
+            unused.appender.close();
+        } catch (IOException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "closing an unused segment", e);
+        }
+        if (deletes) {
             reclaimer.delete(List.of(unused.id));
         }
     }

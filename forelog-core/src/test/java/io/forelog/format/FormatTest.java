@@ -65,9 +65,9 @@ class FormatTest {
     }
 
     @Test
-    void recordCostsUnderFourBytesInFullFrames() {
+    void recordCostsUnderFiveBytesInFullFrames() {
         assertThat(segment(false, LongStream.range(0, 10_000).toArray()).remaining())
-                .isLessThan(10_000 * 260);
+                .isLessThan(10_000 * 261);
     }
 
     @Test

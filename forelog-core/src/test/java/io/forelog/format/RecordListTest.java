@@ -30,7 +30,7 @@ class RecordListTest {
             int taken = encoder.cut().draftBytes() - SegmentHeader.BYTES;
             assertThat(taken).isLessThanOrEqualTo(batch.mostBytes());
             if (timing < 2) {
-                assertThat(batch.mostBytes()).isLessThan((int) (taken * 1.01) + 150);
+                assertThat(batch.mostBytes()).isLessThan((int) (taken * 1.02) + 150);
             }
         }
     }

@@ -34,6 +34,7 @@ public final class DirectoryStorage implements Storage {
     private final ValueWatch watch;
     private final OpenSegments openSegments;
     private final Recycler recycler;
+    private final FilesAhead ahead;
     private volatile @Nullable ProcessLock ownership;
 
     public DirectoryStorage(Path location) throws IOException {
@@ -45,6 +46,7 @@ public final class DirectoryStorage implements Storage {
         watch = new ValueWatch(directory);
         openSegments = new OpenSegments(directory);
         recycler = new Recycler(directory);
+        ahead = new FilesAhead(directory);
     }
 
     @Override
@@ -125,15 +127,22 @@ public final class DirectoryStorage implements Storage {
     @Override
     public Appender create(SegmentId id, long leastBytes, long wantedBytes) throws IOException {
         try {
-            if (!recycler.reuseAs(id, leastBytes, wantedBytes)) {
-                directory.create(Names.fileOf(id));
+            if (!ahead.take(id)) {
+                if (!recycler.reuseAs(id, leastBytes, wantedBytes)) {
+                    directory.create(Names.fileOf(id));
+                }
+                directory.sync();
             }
-            directory.sync();
             return appender(id, wantedBytes);
         } catch (StorageException full) {
             recycler.stop();
             throw full;
         }
+    }
+
+    @Override
+    public void expect(SegmentId first, int count) throws IOException {
+        ahead.make(first, count);
     }
 
     @Override
@@ -187,6 +196,18 @@ public final class DirectoryStorage implements Storage {
     }
 
     @Override
+    public boolean canPeek() {
+        return directory.isLocal();
+    }
+
+    @Override
+    public int peek(Segment segment, ByteBuffer into) throws IOException {
+        try (OpenSegments.Handle handle = openSegments.borrow(segment, 0)) {
+            return handle.file.read(segment.bytes(), into);
+        }
+    }
+
+    @Override
     public void tidy(Segment segment) throws IOException {
         recycler.shorten(segment);
     }
@@ -234,7 +255,8 @@ public final class DirectoryStorage implements Storage {
     @Override
     public boolean releaseIdle() {
         boolean files = openSegments.releaseIdle();
-        return recycler.releaseIdle() || files;
+        boolean empty = ahead.releaseIdle();
+        return recycler.releaseIdle() || files || empty;
     }
 
     @Override
@@ -246,6 +268,7 @@ public final class DirectoryStorage implements Storage {
     public void close() throws IOException {
         openSegments.close();
         recycler.stop();
+        ahead.deleteAll();
         ProcessLock lock = ownership;
         ownership = null;
         try (lock;

@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What tells one file from another that has taken its name, and who else has it. */
@@ -30,6 +31,14 @@ public final class FileFacts {
             System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "no file system is listed for " + path, e);
             return null;
         }
+    }
+
+    /** Whether the file system is of a kind that only this machine writes. For any other kind, that is not known. */
+    public static boolean isLocal(Path path) {
+        FileStore store = store(path);
+        return store != null
+                && Set.of("ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay", "apfs")
+                        .contains(store.type());
     }
 
     /** How many names the file has: 0 if it does not exist, and 1 where the system cannot tell. */
