@@ -1,7 +1,10 @@
 package io.forelog.bench;
 
+import static java.nio.file.StandardOpenOption.WRITE;
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
+import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import net.openhft.chronicle.bytes.Bytes;
 import net.openhft.chronicle.bytes.SyncMode;
@@ -15,6 +18,7 @@ final class ChronicleLog implements Log {
     private final LentGroupCommit group = new LentGroupCommit(this);
     private final ChronicleQueue queue;
     private final ExcerptAppender appender;
+    private long syncedMapping;
 
     ChronicleLog(Path directory) {
         queue = ChronicleQueue.singleBuilder(directory).syncMode(SyncMode.SYNC).build();
@@ -35,8 +39,17 @@ final class ChronicleLog implements Log {
     }
 
     @Override
-    public void sync() {
+    public void sync() throws IOException {
         appender.sync();
+        // That covered the current mapping only. A background thread syncs earlier ones, and nothing waits for it.
+        long mapping = requireNonNull(appender.wire()).bytes().bytesStore().start();
+        if (mapping != syncedMapping) {
+            try (FileChannel file =
+                    FileChannel.open(requireNonNull(appender.currentFile()).toPath(), WRITE)) {
+                file.force(false);
+            }
+            syncedMapping = mapping;
+        }
     }
 
     @Override
