@@ -34,6 +34,8 @@ final class BookKeeperLog implements Log {
                 .setJournalRemovePagesFromCache(false)
                 .setMaxJournalSizeMB(SEGMENT_BYTES >> 20)
                 .setMaxBackupJournals(1);
+        // The default of 64 KiB splits each group into eight writes.
+        settings.setProperty("journalWriteBufferSizeKB", BATCH_BYTES >> 10);
         LedgerDirsManager ledgers =
                 new LedgerDirsManager(settings, settings.getLedgerDirs(), new DiskChecker(0.999f, 0.99f));
         journal = new Journal(0, directory, settings, ledgers);
