@@ -2,57 +2,91 @@ package io.forelog.bench;
 
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.locks.Condition;
-import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
-/** Leader and followers, for a peer that cannot group concurrent writes itself. */
+/** Leader and followers, for a peer that cannot group concurrent writes itself. Followers wake without a lock. */
 final class LentGroupCommit {
-    private final Log log;
-    private final ReentrantLock lock = new ReentrantLock();
-    private final Condition flushed = lock.newCondition();
+    private enum State {
+        WAITING,
+        LEADING,
+        DONE
+    }
 
-    // Guarded by `lock`.
-    private List<byte[]> waiting = new ArrayList<>();
-    private long added;
-    private long durable;
-    private boolean leading;
+    private static final class Waiter {
+        final Thread thread = Thread.currentThread();
+        final byte[] value;
+        volatile State state = State.WAITING;
+
+        Waiter(byte[] value) {
+            this.value = value;
+        }
+
+        void wake(State next) {
+            state = next;
+            if (thread != Thread.currentThread()) {
+                LockSupport.unpark(thread);
+            }
+        }
+    }
+
+    private final Log log;
+    private volatile @Nullable Throwable failure;
+
+    // Guarded by `this`.
+    private List<Waiter> waiting = new ArrayList<>();
+    private boolean led;
 
     LentGroupCommit(Log log) {
         this.log = log;
     }
 
     void append(byte[] value) throws Exception {
-        lock.lock();
-        try {
-            waiting.add(value);
-            long own = ++added;
-            while (durable < own) {
-                if (leading) {
-                    flushed.await();
-                } else {
-                    lead();
-                }
+        Waiter own = new Waiter(value);
+        synchronized (this) {
+            waiting.add(own);
+            if (!led) {
+                led = true;
+                own.state = State.LEADING;
             }
-        } finally {
-            lock.unlock();
+        }
+        while (own.state == State.WAITING) {
+            LockSupport.park(this);
+        }
+        if (own.state == State.LEADING) {
+            lead();
+        }
+        if (failure != null) {
+            throw new ExecutionException(failure);
         }
     }
 
-    private void lead() throws Exception {
-        List<byte[]> group = waiting;
-        waiting = new ArrayList<>();
-        leading = true;
-        lock.unlock();
+    private void lead() {
+        List<Waiter> group = takeWaiting();
         try {
-            for (byte[] value : group) {
-                log.write(value);
+            for (Waiter waiter : group) {
+                log.write(waiter.value);
             }
             log.sync();
-        } finally {
-            lock.lock();
-            leading = false;
-            flushed.signalAll();
+        } catch (Exception | Error e) {
+            failure = e;
         }
-        durable += group.size();
+        // In this order, the threads of this group have a chance to join the next.
+        group.forEach(waiter -> waiter.wake(State.DONE));
+        handOver();
+    }
+
+    private synchronized List<Waiter> takeWaiting() {
+        List<Waiter> group = waiting;
+        waiting = new ArrayList<>();
+        return group;
+    }
+
+    private synchronized void handOver() {
+        led = !waiting.isEmpty();
+        if (led) {
+            waiting.get(0).wake(State.LEADING);
+        }
     }
 }
