@@ -94,6 +94,22 @@
       </exclusions>
     </dependency>
     <dependency>
+      <groupId>io.aeron</groupId>
+      <artifactId>aeron-all</artifactId>
+      <version>1.47.4</version>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.artemis</groupId>
+      <artifactId>artemis-journal</artifactId>
+      <version>2.57.0</version>
+      <exclusions>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-streaming_2.13</artifactId>
       <version>4.3.0</version>
@@ -199,6 +215,19 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- Artemis looks for its libaio binding on the library path. -->
+          <execution>
+            <id>native</id>
+            <phase>package</phase>
+            <goals>
+              <goal>unpack-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>activemq-artemis-native</includeArtifactIds>
+              <includes>lib/linux-x86_64/*.so</includes>
+              <outputDirectory>${project.build.directory}</outputDirectory>
             </configuration>
           </execution>
         </executions>

@@ -13,12 +13,14 @@ enum Contender {
     KAFKA("Kafka", ""),
     CHRONICLE("Chronicle", "no checksum"),
     BOOKKEEPER("BookKeeper", "no checksum"),
+    AERON("Aeron", ""),
+    ARTEMIS("Artemis", "no checksum"),
     SPARK("Spark", "no sync"),
     MALHAR("Malhar", "no sync"),
     BARE("bare loop", "not a log");
 
     /** Those among which the best peer is sought. */
-    static final List<Contender> PEERS = List.of(ROCKSDB, KAFKA, CHRONICLE, BOOKKEEPER);
+    static final List<Contender> PEERS = List.of(ROCKSDB, KAFKA, CHRONICLE, BOOKKEEPER, AERON, ARTEMIS);
 
     final String title;
     final String caveat;
@@ -37,6 +39,8 @@ enum Contender {
             case KAFKA -> new KafkaLog(directory, Compression.NONE);
             case CHRONICLE -> new ChronicleLog(directory);
             case BOOKKEEPER -> new BookKeeperLog(directory, bulk);
+            case AERON -> new AeronLog(directory);
+            case ARTEMIS -> new ArtemisLog(directory, bulk);
             case SPARK -> new SparkLog(directory);
             case MALHAR -> new MalharLog(directory);
             case BARE -> new BareLog(directory, bulk);
