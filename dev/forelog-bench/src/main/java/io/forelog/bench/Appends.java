@@ -9,61 +9,74 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
-import java.util.function.Predicate;
 import java.util.stream.LongStream;
 import org.HdrHistogram.Histogram;
 
-/** Durable appends of 256 bytes, a second at a time. */
+/** Durable appends of 256 bytes, as fast as they go. */
 final class Appends {
     static final Workload ONE = new Workload("append, 1 thread", "records/s");
     static final Workload MANY = new Workload("append, 64 threads", "records/s");
     static final Workload ASYNC = new Workload("appendAsync, 1 thread", "records/s");
     static final Workload VIRTUAL = new Workload("append, 10,000 virtual threads", "records/s");
 
-    private static final long TURN_NANOS = 1_000_000_000;
+    static final long TURN_NANOS = 1_000_000_000;
     private static final byte[] VALUE = Bench.value(256);
 
     private Appends() {}
 
     static void run(Bench bench) throws Exception {
-        blocking(bench, ONE, 1, Contender::syncs);
-        blocking(bench, MANY, 64, contender -> contender.syncs() && contender != Contender.BARE);
+        blocking(bench, ONE, 1, Entrant.withBareLoops(bench, ONE));
+        List<Contender> many = bench.entering(
+                MANY,
+                contender -> contender.syncs() && contender != Contender.BARE,
+                Bench.peersBut(Contender.ROCKSDB, Contender.KAFKA));
+        blocking(bench, MANY, 64, Entrant.of(many));
+        if (bench.quick) {
+            return;
+        }
         for (int round = 0; round < 2 * bench.rounds - 1; round++) {
             async(bench);
         }
         if (Runtime.version().feature() >= 21) {
-            blocking(bench, VIRTUAL, 10_000, Contender.FORELOG::equals);
+            blocking(
+                    bench,
+                    VIRTUAL,
+                    10_000,
+                    Entrant.of(bench.entering(VIRTUAL, Contender.FORELOG::equals, any -> true)));
         }
     }
 
-    private static void blocking(Bench bench, Workload workload, int threads, Predicate<Contender> able)
-            throws Exception {
-        List<Contender> entering = bench.entering(workload, able);
-        Bench.inTurns(1, entering, contender -> turn(bench, contender, threads, new Histogram(3)));
-        Bench.inTurns(2 * bench.rounds - 1, entering, contender -> {
-            Histogram nanos = bench.results.series(workload, contender.title).nanos;
-            bench.results.add(workload, contender.title, turn(bench, contender, threads, nanos));
+    static long turnNanos(Bench bench) {
+        return bench.quick ? TURN_NANOS * 3 / 10 : TURN_NANOS;
+    }
+
+    private static void blocking(Bench bench, Workload workload, int threads, List<Entrant> entering) throws Exception {
+        Bench.inTurns(1, entering, entrant -> {
+            try (Log log = entrant.openNew(bench)) {
+                rate(log, threads, TURN_NANOS, new Histogram(3));
+            }
+        });
+        Bench.inTurns(2 * bench.rounds - 1, entering, entrant -> {
+            Histogram nanos = bench.results.series(workload, entrant.title()).nanos;
+            try (Log log = entrant.openNew(bench)) {
+                bench.results.add(workload, entrant.title(), rate(log, threads, turnNanos(bench), nanos));
+            }
         });
     }
 
-    private static double turn(Bench bench, Contender contender, int threads, Histogram all) throws Exception {
-        bench.clean();
-        return turn(contender.open(bench.directory(contender), false), threads, all);
-    }
-
-    /** Appends for a second, closes the log, and returns the rate. */
-    static double turn(Log log, int threads, Histogram all) throws Exception {
+    /** Appends for a turn, and returns the records a second. */
+    static double rate(Log log, int threads, long turnNanos, Histogram all) throws Exception {
         ExecutorService pool = threads > 1000
                 ? (ExecutorService) Executors.class
                         .getMethod("newVirtualThreadPerTaskExecutor")
                         .invoke(null)
                 : Executors.newFixedThreadPool(threads);
-        try (log) {
+        try {
             log.append(VALUE);
             long start = System.nanoTime();
             Callable<long[]> loop = () -> {
                 LongStream.Builder nanos = LongStream.builder();
-                for (long now = System.nanoTime(); now - start < TURN_NANOS; ) {
+                for (long now = System.nanoTime(); now - start < turnNanos; ) {
                     long before = now;
                     log.append(VALUE);
                     now = System.nanoTime();

@@ -23,29 +23,51 @@ public final class Bench implements Callable<Integer> {
 
     enum Part {
         APPEND,
+        LATENCY,
         BULK,
         REPLAY,
+        FIRSTREPLAY,
         REOPEN,
+        BYTES,
+        POINT,
+        SYNCS,
+        TRUNCATION,
+        LOGS,
+        TAILING,
+        IDLE,
+        START,
+        // A quick run ends here.
+        READAHEAD,
         SCALE,
         RING,
         COMPACTION,
         CODEC,
         PACKING,
-        S3
+        // A full run ends here.
+        S3,
+        S3START
     }
 
     interface Turn<T> {
         void take(T contender) throws Exception;
     }
 
-    @Option(names = "--dir", description = "A place on the disk to measure, with 15 GiB free.")
+    @Option(names = "--dir", description = "A place on the disk to measure, with 15 GiB free, or 3 GiB for --quick.")
     Path parent = Path.of(System.getProperty("java.io.tmpdir"));
 
     @Option(names = "--out", description = "Where to write results.md, results.json and chart.svg.")
     Path out = Path.of("dev", "forelog-bench", "target");
 
-    @Option(names = "--only", split = ",", description = "Any of ${COMPLETION-CANDIDATES}. S3 needs minio on the PATH.")
-    List<Part> parts = List.copyOf(EnumSet.complementOf(EnumSet.of(Part.S3)));
+    @Option(
+            names = "--only",
+            split = ",",
+            showDefaultValue = CommandLine.Help.Visibility.NEVER,
+            description =
+                    "Any of ${COMPLETION-CANDIDATES}. The last two need minio on the PATH, and run only if named.")
+    List<Part> parts = List.of();
+
+    @Option(names = "--quick", description = "The parts up to START, with shorter turns, smaller logs and fewer peers.")
+    boolean quick;
 
     @Option(names = "--contenders", split = ",", description = "Any of ${COMPLETION-CANDIDATES}.")
     List<Contender> contenders = List.of(Contender.values());
@@ -64,38 +86,69 @@ public final class Bench implements Callable<Integer> {
 
     @Override
     public Integer call() throws Exception {
+        if (parts.isEmpty()) {
+            parts = List.copyOf(EnumSet.range(Part.APPEND, quick ? Part.START : Part.PACKING));
+        }
         scratch = Files.createTempDirectory(parent, "forelog-bench");
         try {
             for (Part part : parts) {
+                long start = System.nanoTime();
                 switch (part) {
                     case APPEND -> Appends.run(this);
+                    case LATENCY -> FixedRate.run(this);
                     case BULK -> Bulk.run(this);
                     case REPLAY -> Replay.run(this);
+                    case FIRSTREPLAY -> FirstReplay.run(this);
                     case REOPEN -> Reopen.run(this);
+                    case BYTES -> BytesRead.run(this);
+                    case POINT -> PointReads.run(this);
+                    case SYNCS -> Syncs.run(this);
+                    case TRUNCATION -> Truncation.run(this);
+                    case LOGS -> ManyLogs.run(this);
+                    case TAILING -> Tailing.run(this);
+                    case IDLE -> Idle.run(this);
+                    case START -> CommandStart.run(this);
+                    case READAHEAD -> Replay.readAhead(this);
                     case SCALE -> Scale.run(this);
                     case COMPACTION -> Compacting.run(this);
                     case RING -> Ring.run(this);
                     case CODEC -> Codec.run(this);
                     case PACKING -> Packed.run(this);
-                    case S3 -> OnS3.run(this);
+                    case S3 -> OnS3.run(this, true);
+                    case S3START -> OnS3.run(this, false);
                 }
                 clean();
+                System.err.println(part + " took " + (System.nanoTime() - start) / 1_000_000_000 + " s");
             }
         } finally {
             remove(scratch);
         }
-        System.out.print(Report.tables(results));
-        Files.writeString(Files.createDirectories(out).resolve("results.md"), Report.tables(results));
-        Report.json(results, out.resolve("results.json"));
+        List<Target> targets = Targets.of(results, quick);
+        String tables = Report.tables(results, targets);
+        System.out.print(tables);
+        Files.writeString(Files.createDirectories(out).resolve("results.md"), tables);
+        Report.json(results, targets, out.resolve("results.json"));
         Report.chart(results, out.resolve("chart.svg"));
         return 0;
     }
 
-    /** The chosen contenders that can do a workload. They get their rows in this order. */
-    List<Contender> entering(Results.Workload workload, Predicate<Contender> able) {
-        List<Contender> chosen = contenders.stream().filter(able).toList();
+    /**
+     * The chosen contenders that can do a workload. They get their rows in this order.
+     *
+     * @param deciding those that a target can depend on; a quick run has no others but Forelog
+     */
+    List<Contender> entering(Results.Workload workload, Predicate<Contender> able, Predicate<Contender> deciding) {
+        List<Contender> chosen = contenders.stream()
+                .filter(able)
+                .filter(contender -> !quick || contender == Contender.FORELOG || deciding.test(contender))
+                .toList();
         chosen.forEach(contender -> results.series(workload, contender.title));
         return chosen;
+    }
+
+    static Predicate<Contender> peersBut(Contender... slow) {
+        return contender ->
+                Contender.PEERS.contains(contender) && !List.of(slow).contains(contender);
     }
 
     static <T> void inTurns(int times, List<T> players, Turn<T> turn) throws Exception {
@@ -145,6 +198,10 @@ public final class Bench implements Callable<Integer> {
             log.write(value);
         }
         log.sync();
+    }
+
+    static String size(long bytes) {
+        return bytes % GIB == 0 ? bytes / GIB + " GiB" : (bytes >> 20) + " MiB";
     }
 
     static double megabytesPerSecond(long bytes, long startNanos) {

@@ -2,36 +2,45 @@ package io.forelog.bench;
 
 import io.forelog.bench.Results.Workload;
 import java.util.List;
+import java.util.function.Predicate;
 
-/** Writes 1 GiB and syncs it: into a new log, and into one that is synced and trimmed every 128 MiB. */
+/** Writes 1 GiB, or half of that in a quick run, and syncs it: into a new log, and into one that is synced and trimmed every 128 MiB. */
 final class Bulk {
-    static final List<Integer> RECORD_BYTES = List.of(256, 64 << 10);
-
     private static final long STEP_BYTES = 128 << 20;
 
     private Bulk() {}
 
-    static Workload workload(int recordBytes, boolean steady) {
+    private static long totalBytes(boolean quick) {
+        return quick ? Bench.GIB / 2 : Bench.GIB;
+    }
+
+    static Workload workload(int recordBytes, boolean steady, boolean quick) {
         return new Workload(
-                "write, " + (recordBytes == 256 ? "256 B" : "64 KiB") + (steady ? ", steady state" : ", new log"),
+                "write, " + (recordBytes == 256 ? "256 B" : "64 KiB") + (steady ? ", steady state, " : ", new log, ")
+                        + Bench.size(totalBytes(quick)),
                 "MB/s");
     }
 
     static void run(Bench bench) throws Exception {
-        for (int bytes : RECORD_BYTES) {
-            Bench.inTurns(1, bench.contenders, contender -> {
-                try (Log log = contender.open(bench.directory("warm-up" + contender + bytes), true)) {
-                    Bench.fill(log, bytes, STEP_BYTES / 2);
-                }
-            });
-            measure(bench, bytes, false);
-            measure(bench, bytes, true);
-        }
+        Predicate<Contender> small = Bench.peersBut(Contender.ROCKSDB, Contender.CHRONICLE, Contender.BOOKKEEPER);
+        measure(bench, 256, false, small);
+        measure(bench, 256, true, small);
+        measure(bench, 64 << 10, false, Bench.peersBut(Contender.ROCKSDB, Contender.CHRONICLE));
+        measure(bench, 64 << 10, true, Contender.BARE::equals);
     }
 
-    private static void measure(Bench bench, int bytes, boolean steady) throws Exception {
-        Workload workload = workload(bytes, steady);
-        Bench.inTurns(bench.rounds, bench.entering(workload, contender -> !steady || contender.trims()), contender -> {
+    private static void measure(Bench bench, int bytes, boolean steady, Predicate<Contender> deciding)
+            throws Exception {
+        Workload workload = workload(bytes, steady, bench.quick);
+        long total = totalBytes(bench.quick);
+        List<Contender> entering = bench.entering(workload, contender -> !steady || contender.trims(), deciding);
+        // In steady state, each turn warms itself up.
+        Bench.inTurns(steady ? 0 : 1, entering, contender -> {
+            try (Log log = contender.open(bench.directory("warm-up" + contender + bytes), true)) {
+                Bench.fill(log, bytes, STEP_BYTES / 2);
+            }
+        });
+        Bench.inTurns(bench.rounds, entering, contender -> {
             bench.clean();
             try (Log log = contender.open(bench.directory(contender), true)) {
                 if (steady) {
@@ -39,11 +48,11 @@ final class Bulk {
                 }
                 long start = System.nanoTime();
                 if (steady) {
-                    inSteps(log, bytes, Bench.GIB);
+                    inSteps(log, bytes, total);
                 } else {
-                    Bench.fill(log, bytes, Bench.GIB);
+                    Bench.fill(log, bytes, total);
                 }
-                bench.results.add(workload, contender.title, Bench.megabytesPerSecond(Bench.GIB, start));
+                bench.results.add(workload, contender.title, Bench.megabytesPerSecond(total, start));
             }
         });
     }

@@ -19,7 +19,7 @@ final class Compacting {
     static void run(Bench bench) throws Exception {
         for (int millions : List.of(1, 10)) {
             Scanner figures = new Scanner(
-                    Reopen.firstLineOf(List.of("-Xmx256m"), Compacting.class, bench.directory(millions), millions));
+                    Child.firstLineOf(List.of("-Xmx256m"), Compacting.class, bench.directory(millions), millions));
             bench.results.add(SPEED, millions + " million keys", (double) figures.nextLong());
             bench.results.add(MEMORY, millions + " million keys", figures.nextLong() / 1024.0);
         }

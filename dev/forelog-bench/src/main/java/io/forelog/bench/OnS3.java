@@ -63,14 +63,18 @@ final class OnS3 {
         this.delayed = delayed;
     }
 
-    static void run(Bench bench) throws Exception {
+    /** Measures the start of the command, and then the rest if asked to. */
+    static void run(Bench bench, boolean all) throws Exception {
         S3Server.useCredentials();
         Path minio = S3Server.findMinio().orElseThrow(() -> new IOException("minio is not on the PATH"));
         try (S3Server server = S3Server.minio(minio, Files.createDirectory(bench.directory("minio")));
                 Delay delay = new Delay(server.endpoint(), Duration.ofMillis(20))) {
-            OnS3 s3 = new OnS3(bench, server.endpoint(), delay.endpoint());
-            s3.replays();
-            s3.appends();
+            CommandStart.measure(bench, CommandStart.S3, location("start", server.endpoint()), server.environment());
+            if (all) {
+                OnS3 s3 = new OnS3(bench, server.endpoint(), delay.endpoint());
+                s3.replays();
+                s3.appends();
+            }
         }
     }
 

@@ -1,6 +1,5 @@
 package io.forelog.bench;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.Compression;
@@ -193,21 +192,8 @@ final class Packed {
         Bench.inTurns(2 * bench.rounds - 1, players, player -> {
             bench.clean();
             for (Workload workload : List.of(FIRST_WRITE, FIRST_REPLAY)) {
-                Process child = new ProcessBuilder(
-                                Path.of(System.getProperty("java.home"), "bin", "java")
-                                        .toString(),
-                                "-cp",
-                                System.getProperty("java.class.path"),
-                                Packed.class.getName(),
-                                bench.directory("log").toString(),
-                                Boolean.toString(player.encrypted))
-                        .redirectError(ProcessBuilder.Redirect.INHERIT)
-                        .start();
-                bench.results.add(
-                        workload,
-                        player.title(),
-                        Double.parseDouble(new String(child.getInputStream().readAllBytes(), UTF_8)));
-                child.waitFor();
+                String rate = Child.firstLineOf(List.of(), Packed.class, bench.directory("log"), player.encrypted);
+                bench.results.add(workload, player.title(), Double.parseDouble(rate));
             }
         });
     }
@@ -216,9 +202,10 @@ final class Packed {
     public static void main(String[] arguments) throws Exception {
         JsonLines events = JsonLines.events();
         Player player = new Player(Compression.NONE, Boolean.parseBoolean(arguments[1]), false);
+        double rate;
         try (ForelogLog log = (ForelogLog) player.open(Path.of(arguments[0]))) {
-            System.out.println(
-                    log.log.nextSequence() == 0 ? events.write(log, FIRST_BYTES) : JsonLines.replay(log, FIRST_BYTES));
+            rate = log.log.nextSequence() == 0 ? events.write(log, FIRST_BYTES) : JsonLines.replay(log, FIRST_BYTES);
         }
+        System.out.println(rate);
     }
 }

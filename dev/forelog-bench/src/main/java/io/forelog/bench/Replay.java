@@ -33,9 +33,10 @@ final class Replay {
     private Replay() {}
 
     static void run(Bench bench) throws Exception {
+        List<Contender> entering = bench.entering(WARM, any -> true, Contender.KAFKA::equals);
         Map<Contender, Log> logs = new EnumMap<>(Contender.class);
         try {
-            for (Contender contender : bench.entering(WARM, any -> true)) {
+            for (Contender contender : entering) {
                 Log log = contender.open(bench.directory(contender), true);
                 logs.put(contender, log);
                 Bench.fill(log, 256, Bench.GIB);
@@ -45,7 +46,7 @@ final class Replay {
                 }
             }
             bench.settle();
-            Bench.inTurns(2 * bench.rounds - 1, bench.contenders, contender -> {
+            Bench.inTurns(2 * bench.rounds - 1, entering, contender -> {
                 warm(bench.directory(contender));
                 bench.results.add(WARM, contender.title, timed(Bench.GIB, requireNonNull(logs.get(contender))::replay));
             });
@@ -54,12 +55,14 @@ final class Replay {
                 log.close();
             }
         }
-        bench.clean();
+    }
+
+    static void readAhead(Bench bench) throws Exception {
         withAndWithoutReadAhead(bench, COLD, Bench.GIB, 0);
         withAndWithoutReadAhead(bench, DELAYED, 48 << 20, 20);
     }
 
-    private static double timed(long bytes, Callable<Long> replay) throws Exception {
+    static double timed(long bytes, Callable<Long> replay) throws Exception {
         long start = System.nanoTime();
         long sum = replay.call();
         double rate = Bench.megabytesPerSecond(bytes, start);

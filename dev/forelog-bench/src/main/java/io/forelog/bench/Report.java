@@ -7,6 +7,7 @@ import io.forelog.bench.Results.Workload;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -16,12 +17,16 @@ import java.util.stream.Stream;
 /** Writes results as Markdown tables, JSON and a chart. */
 final class Report {
     private static final int PANEL_WIDTH = 440;
-    private static final int PANEL_HEIGHT = 190;
+    private static final int BAR_PITCH = 18;
 
     private Report() {}
 
     private static String figure(double value) {
         return String.format(Locale.ROOT, value < 100 ? "%,.1f" : "%,.0f", value);
+    }
+
+    private static String precise(double value) {
+        return String.format(Locale.ROOT, value < 100 ? "%.2f" : "%,.0f", value);
     }
 
     private static String label(String contender) {
@@ -32,15 +37,19 @@ final class Report {
                 .orElse(contender);
     }
 
-    static String tables(Results results) {
-        StringBuilder text = new StringBuilder("| speed of Forelog | ratio | target | |\n| --- | --: | --: | --- |\n");
-        for (Targets.Target target : Targets.of(results)) {
+    static String tables(Results results, List<Target> targets) {
+        StringBuilder text = new StringBuilder(
+                "| Forelog | ratio or figure | range | target | |\n| --- | --: | --: | --: | --- |\n");
+        for (Target target : targets) {
             text.append(String.format(
                     Locale.ROOT,
-                    "| %s | %.2f | %.2f | %s |%n",
+                    "| %s | %s | %s to %s | %s %s | %s |%n",
                     target.name(),
-                    target.ratio(),
-                    target.least(),
+                    precise(target.figure()),
+                    precise(target.lowest()),
+                    precise(target.highest()),
+                    target.bound().words,
+                    precise(target.limit()),
                     target.met() ? "met" : "**missed**"));
         }
         text.append(
@@ -68,7 +77,7 @@ final class Report {
         return text.toString();
     }
 
-    static void json(Results results, Path file) throws IOException {
+    static void json(Results results, List<Target> targets, Path file) throws IOException {
         try (JsonGenerator out =
                 new JsonFactory().createGenerator(Files.newBufferedWriter(file)).useDefaultPrettyPrinter()) {
             out.writeStartObject();
@@ -82,11 +91,15 @@ final class Report {
             }
             out.writeEndArray();
             out.writeArrayFieldStart("targets");
-            for (Targets.Target target : Targets.of(results)) {
+            for (Target target : targets) {
                 out.writeStartObject();
                 out.writeStringField("name", target.name());
-                out.writeNumberField("ratio", target.ratio());
-                out.writeNumberField("target", target.least());
+                out.writeNumberField("figure", target.figure());
+                out.writeNumberField("lowest", target.lowest());
+                out.writeNumberField("highest", target.highest());
+                out.writeStringField("bound", target.bound().words);
+                out.writeNumberField("target", target.limit());
+                out.writeBooleanField("met", target.met());
                 out.writeEndObject();
             }
         }
@@ -112,21 +125,21 @@ final class Report {
     static void chart(Results results, Path file) throws IOException {
         StringBuilder body = new StringBuilder();
         int panels = 0;
+        int top = 0;
+        int bottom = 0;
         for (Map.Entry<Workload, Map<String, Series>> workload : results.workloads.entrySet()) {
-            if (workload.getValue().containsKey(Contender.KAFKA.title)) {
-                panel(
-                        body,
-                        panels % 2 * PANEL_WIDTH,
-                        panels / 2 * PANEL_HEIGHT,
-                        workload.getKey(),
-                        workload.getValue());
+            Map<String, Series> rows = workload.getValue();
+            if (Contender.PEERS.stream().anyMatch(peer -> rows.containsKey(peer.title))) {
+                top = panels % 2 == 0 ? bottom : top;
+                panel(body, panels % 2 * PANEL_WIDTH, top, workload.getKey(), rows);
+                bottom = Math.max(bottom, top + 46 + BAR_PITCH * rows.size());
                 panels++;
             }
         }
         Files.writeString(
                 file,
                 "<svg xmlns='http://www.w3.org/2000/svg' width='" + 2 * PANEL_WIDTH + "' height='"
-                        + (panels + 1) / 2 * PANEL_HEIGHT
+                        + bottom
                         + "' font-family='sans-serif' font-size='12'>\n<rect width='100%' height='100%' fill='white'/>\n"
                         + body + "</svg>\n");
     }
@@ -147,7 +160,7 @@ final class Report {
                     width,
                     colour));
             text(svg, left + 180 + width, y + 11, "", figure(row.getValue().median()));
-            y += 18;
+            y += BAR_PITCH;
         }
     }
 

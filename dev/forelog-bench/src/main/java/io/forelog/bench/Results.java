@@ -45,9 +45,8 @@ final class Results {
         System.err.printf(Locale.ROOT, "%s, %s: %,.1f %s%n", workload.name, contender, value, workload.unit);
     }
 
-    /** The median, or NaN if that was not measured. */
-    double median(Workload workload, String contender) {
-        Series series = workloads.getOrDefault(workload, Map.of()).get(contender);
-        return series == null ? Double.NaN : series.median();
+    /** Has no rounds if that was not measured. */
+    Series find(Workload workload, String contender) {
+        return workloads.getOrDefault(workload, Map.of()).getOrDefault(contender, new Series());
     }
 }

@@ -1,19 +1,14 @@
 package io.forelog.bench;
 
-import static java.nio.file.StandardOpenOption.DSYNC;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import io.forelog.Forelog;
 import io.forelog.bench.Results.Workload;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.HdrHistogram.Histogram;
 
 /** A ring in a file, beside bare loops that overwrite another such file with {@code O_DIRECT | O_DSYNC}. */
 final class Ring {
@@ -25,42 +20,6 @@ final class Ring {
 
     private Ring() {}
 
-    /** Writes whole blocks, one after the other. */
-    private static final class Bare implements Log {
-        private final FileChannel file;
-        private final ByteBuffer buffer;
-        private long position;
-
-        Bare(Path path, int writeBytes) throws IOException, ReflectiveOperationException {
-            Object direct = Class.forName("com.sun.nio.file.ExtendedOpenOption")
-                    .getField("DIRECT")
-                    .get(null);
-            file = FileChannel.open(path, WRITE, DSYNC, (OpenOption) direct);
-            buffer = ByteBuffer.allocateDirect(writeBytes + 4096)
-                    .alignedSlice(4096)
-                    .slice(0, writeBytes);
-            buffer.put(Bench.value(writeBytes));
-        }
-
-        @Override
-        public void write(byte[] value) throws IOException {
-            position += file.write(buffer.clear(), position);
-        }
-
-        @Override
-        public void sync() {}
-
-        @Override
-        public long replay() {
-            throw new UnsupportedOperationException("a bare loop stores no records");
-        }
-
-        @Override
-        public void close() throws IOException {
-            file.close();
-        }
-    }
-
     static void run(Bench bench) throws Exception {
         String ring = location(bench, "1 GiB");
         Forelog.open(ring).close();
@@ -70,9 +29,10 @@ final class Ring {
         both.forEach(contender -> bench.results.series(APPEND, contender.title));
         both.forEach(contender -> bench.results.series(BULK, contender.title));
         Bench.inTurns(2 * bench.rounds + 1, both, contender -> {
-            Log log = contender == Contender.BARE ? new Bare(bare, 4096) : new ForelogLog(emptied(ring));
-            bench.results.add(
-                    APPEND, contender.title, Appends.turn(log, 1, bench.results.series(APPEND, contender.title).nanos));
+            Histogram nanos = bench.results.series(APPEND, contender.title).nanos;
+            try (Log log = contender == Contender.BARE ? new DirectLog(bare, 4096) : new ForelogLog(emptied(ring))) {
+                bench.results.add(APPEND, contender.title, Appends.rate(log, 1, Appends.TURN_NANOS, nanos));
+            }
         });
         Bench.inTurns(
                 2 * bench.rounds + 1,
@@ -107,7 +67,7 @@ final class Ring {
 
     private static double bareBulk(Path file) throws Exception {
         int writeBytes = 4 << 20;
-        try (Log log = new Bare(file, writeBytes)) {
+        try (Log log = new DirectLog(file, writeBytes)) {
             long start = System.nanoTime();
             Bench.fill(log, writeBytes, BULK_BYTES);
             return Bench.megabytesPerSecond(BULK_BYTES, start);

@@ -38,7 +38,7 @@ final class RocksLog implements Log {
         next.set(db.getLatestSequenceNumber());
     }
 
-    private static byte[] key(long sequence) {
+    static byte[] key(long sequence) {
         return ByteBuffer.allocate(8).putLong(sequence).array();
     }
 
@@ -75,6 +75,12 @@ final class RocksLog implements Log {
         try (FlushOptions background = new FlushOptions().setWaitForFlush(false)) {
             db.flush(background);
         }
+    }
+
+    /** Returns when the last records are durably gone. */
+    void dropLast(int count) throws RocksDBException {
+        long end = next.getAndAdd(-count);
+        db.deleteRange(synced, key(end - count), key(end));
     }
 
     @Override

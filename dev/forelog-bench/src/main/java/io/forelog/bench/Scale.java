@@ -3,26 +3,18 @@ package io.forelog.bench;
 import io.forelog.Forelog;
 import io.forelog.bench.Results.Workload;
 import java.io.IOException;
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadInfo;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
-import java.util.concurrent.CompletableFuture;
-import java.util.stream.Stream;
 
-/** Shows that what Forelog costs does not grow with the size of a log, or much with the number of logs. */
+/** Shows that what Forelog costs does not grow with the size of a log. */
 final class Scale {
     static final Workload REOPEN = new Workload("reopen after kill, 10 GiB", "ms");
     static final Workload READ = new Workload("read at random, 10 GiB", "µs");
 
     private static final Workload MEMORY =
             new Workload("peak resident memory, write and replay in a 64 MiB heap", "MiB");
-    private static final Workload THREADS = new Workload("200 open logs, threads", "count");
-    private static final Workload HEAP = new Workload("200 open logs, heap", "KiB a log");
-    private static final Workload CPU = new Workload("200 open logs, CPU of their threads", "ms/s");
 
     private Scale() {}
 
@@ -30,7 +22,7 @@ final class Scale {
         List<String> sizes = List.of("1 GiB", "10 GiB");
         for (String size : sizes) {
             List<String> small = List.of("-Xmx64m", "-XX:MaxDirectMemorySize=64m");
-            String peak = Reopen.firstLineOf(small, Scale.class, bench.directory(size), size.replace(" GiB", ""));
+            String peak = Child.firstLineOf(small, Scale.class, bench.directory(size), size.replace(" GiB", ""));
             bench.results.add(MEMORY, size, Long.parseLong(peak) / 1024.0);
             bench.results.series(REOPEN, size);
             bench.results.series(READ, size);
@@ -41,8 +33,6 @@ final class Scale {
                 sizes,
                 size -> bench.results.add(
                         REOPEN, size, Reopen.measure(bench, Contender.FORELOG, bench.directory(size))));
-        bench.clean();
-        manyLogs(bench);
     }
 
     private static void pointReads(Bench bench, String size) throws IOException {
@@ -61,49 +51,6 @@ final class Scale {
             }
             bench.results.add(READ, size, (System.nanoTime() - start) / 1e3 / reads);
         }
-    }
-
-    private static void manyLogs(Bench bench) throws Exception {
-        long heap = usedHeap();
-        List<Forelog> logs = new ArrayList<>();
-        for (int i = 0; i < 200; i++) {
-            logs.add(Forelog.open(bench.directory(i)));
-        }
-        for (int round = 0; round < 50; round++) {
-            CompletableFuture.allOf(logs.stream()
-                            .map(log -> log.appendAsync(new byte[256]))
-                            .toArray(CompletableFuture<?>[]::new))
-                    .join();
-        }
-        bench.results.add(THREADS, "all writing", ownThreads().size());
-        Thread.sleep(4000);
-        long cpu = ownCpuNanos();
-        Thread.sleep(1000);
-        bench.results.add(CPU, "idle", (ownCpuNanos() - cpu) / 1e6);
-        bench.results.add(THREADS, "idle", ownThreads().size());
-        bench.results.add(HEAP, "idle", (usedHeap() - heap) / 1024.0 / logs.size());
-        for (Forelog log : logs) {
-            log.close();
-        }
-    }
-
-    private static List<ThreadInfo> ownThreads() {
-        return Stream.of(ManagementFactory.getThreadMXBean().dumpAllThreads(false, false, 0))
-                .filter(thread -> thread.getThreadName().startsWith("forelog-"))
-                .toList();
-    }
-
-    private static long ownCpuNanos() {
-        return ownThreads().stream()
-                .mapToLong(thread -> ManagementFactory.getThreadMXBean().getThreadCpuTime(thread.getThreadId()))
-                .sum();
-    }
-
-    private static long usedHeap() {
-        for (int i = 0; i < 3; i++) {
-            ManagementFactory.getMemoryMXBean().gc();
-        }
-        return ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
     }
 
     /** Writes and replays that many GiB, and prints the most KiB that were ever resident. */

@@ -1,18 +1,24 @@
 package io.forelog.bench;
 
-import io.forelog.Compression;
-import io.forelog.bench.Results.Workload;
-import java.util.ArrayList;
-import java.util.List;
-import java.util.stream.DoubleStream;
+import static io.forelog.bench.Target.Bound.AT_LEAST;
+import static io.forelog.bench.Target.Bound.AT_MOST;
+import static io.forelog.bench.Target.Bound.UNDER;
 
-/** The ratios that Forelog aims for. */
+import io.forelog.Compression;
+import io.forelog.bench.Results.Series;
+import io.forelog.bench.Results.Workload;
+import io.forelog.bench.Target.Bound;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+
+/** What Forelog aims for. A ratio "against" another compares speeds, so more is better. */
 final class Targets {
-    record Target(String name, double ratio, double least) {
-        boolean met() {
-            return ratio >= least;
-        }
-    }
+    private static final String FORELOG = Contender.FORELOG.title;
+    private static final String BARE = Contender.BARE.title;
+    private static final List<String> BARE_LOOPS = List.of(BARE, DirectLog.TITLE);
+    private static final List<String> PEERS =
+            Contender.PEERS.stream().map(peer -> peer.title).toList();
 
     private final Results results;
     private final List<Target> targets = new ArrayList<>();
@@ -22,53 +28,75 @@ final class Targets {
     }
 
     /** Returns those that the run has figures for. */
-    static List<Target> of(Results results) {
+    static List<Target> of(Results results, boolean quick) {
         Targets all = new Targets(results);
-        all.bestPeer(Appends.ONE, 1.4);
-        all.against(Appends.ONE, Contender.BARE.title, 0.85);
-        all.bestPeer(Appends.MANY, 1.4);
-        all.add(
-                Appends.MANY,
-                "bare loop with 1 thread",
-                all.own(Appends.MANY) / results.median(Appends.ONE, Contender.BARE.title),
-                8);
-        all.add(
-                Appends.ASYNC,
-                "best peer with 64 threads",
-                all.own(Appends.ASYNC) / all.peers(Appends.MANY).max().orElse(Double.NaN),
-                10);
-        for (int bytes : Bulk.RECORD_BYTES) {
-            all.bestPeer(Bulk.workload(bytes, false), 1.2);
-            all.bestPeer(Bulk.workload(bytes, true), 1.7);
-        }
-        all.against(Replay.WARM, Contender.KAFKA.title, 1.8);
-        all.against(Replay.WARM, Contender.CHRONICLE.title, 1);
-        all.against(Replay.WARM, Contender.SPARK.title, 10);
-        all.against(Replay.COLD, Replay.ALONE, 1);
-        all.against(Replay.DELAYED, Replay.ALONE, 1);
-        all.add(Reopen.TIME, "best peer", all.peers(Reopen.TIME).min().orElse(Double.NaN) / all.own(Reopen.TIME), 2);
-        all.add(
-                Scale.REOPEN,
-                "itself at 1 GiB",
-                results.median(Scale.REOPEN, "1 GiB") / results.median(Scale.REOPEN, "10 GiB"),
-                1 / 1.2);
-        all.add(
-                Scale.READ,
-                "itself at 1 GiB",
-                results.median(Scale.READ, "1 GiB") / results.median(Scale.READ, "10 GiB"),
-                1 / 1.5);
-        all.against(Ring.APPEND, Contender.BARE.title, 0.9);
-        all.against(Ring.BULK, Contender.BARE.title, 0.85);
-        all.add(
-                Ring.REOPEN,
-                "itself at 1 GiB",
-                results.median(Ring.REOPEN, "1 GiB") / results.median(Ring.REOPEN, "10 GiB"),
-                1 / 1.2);
+        all.writing(quick);
+        all.reading(quick);
+        all.costs();
+        all.ring();
         all.packing();
-        all.quicker(OnS3.ONE, results.median(OnS3.ONE, OnS3.BARE), OnS3.BARE, 1 / 1.3);
-        all.quicker(OnS3.MANY, results.median(OnS3.ONE, OnS3.BARE), OnS3.BARE + " with 1 thread", 1 / 1.6);
-        all.quicker(OnS3.REPLAY, results.median(OnS3.REPLAY, OnS3.SPARK), OnS3.SPARK, 10);
+        all.s3();
         return all.targets;
+    }
+
+    private void writing(boolean quick) {
+        faster(Appends.ONE, "faster bare loop", highest(Appends.ONE, BARE_LOOPS), 0.95);
+        for (Workload tail : List.of(FixedRate.P99, FixedRate.P999)) {
+            ratio(
+                    tail.name() + ", as a multiple of the better bare loop's",
+                    own(tail),
+                    lowest(tail, BARE_LOOPS),
+                    AT_MOST,
+                    1.5);
+        }
+        bestPeer(Appends.MANY, 3);
+        bestPeer(Bulk.workload(256, false, quick), 1.6);
+        bestPeer(Bulk.workload(64 << 10, false, quick), 1.1);
+        bestPeer(Bulk.workload(256, true, quick), 2);
+        faster(Bulk.workload(64 << 10, true, quick), BARE, 0.95);
+        faster(Tailing.RATE, Tailing.ALONE, 0.5);
+    }
+
+    private void reading(boolean quick) {
+        faster(Replay.WARM, Contender.KAFKA.title, 2.5);
+        faster(FirstReplay.RATE, Contender.KAFKA.title, 2);
+        faster(Replay.COLD, Replay.ALONE, 1);
+        faster(Replay.DELAYED, Replay.ALONE, 1);
+        faster(PointReads.workload(quick), Contender.ROCKSDB.title, 1);
+        Workload reopen = Reopen.workload(quick);
+        sooner(reopen, "best peer", lowest(reopen, PEERS), 4.5);
+        atTenTimesTheSize(Scale.REOPEN, 1 / 1.2);
+        atTenTimesTheSize(Scale.READ, 1 / 1.5);
+    }
+
+    private void costs() {
+        figure(BytesRead.OPEN, FORELOG, UNDER, 2048);
+        figure(BytesRead.TRUNCATED, BytesRead.SAME_OWNER, UNDER, 1024);
+        figure(BytesRead.TRUNCATED, BytesRead.REOPENED, UNDER, 1024);
+        figure(BytesRead.POINT, FORELOG, UNDER, 8);
+        figure(Syncs.TRUNCATION, Syncs.MEDIAN, AT_MOST, 4);
+        figure(Syncs.SLOW, FORELOG, UNDER, 1.5);
+        figure(ManyLogs.THREADS, ManyLogs.PEAK, AT_MOST, 64);
+        for (Idle.Scene scene : List.of(Idle.Scene.LOGS, Idle.Scene.READERS, Idle.Scene.CURSORS)) {
+            figure(Idle.CPU, scene.title, UNDER, 3);
+        }
+        // What a poll every 20 ms gives, with room for chance.
+        figure(Idle.DELIVERY, FORELOG, AT_MOST, 12);
+        figure(CommandStart.CPU, CommandStart.DIRECTORY, AT_MOST, 225);
+        figure(CommandStart.CPU, CommandStart.S3, AT_MOST, 1150);
+    }
+
+    private void ring() {
+        faster(Ring.APPEND, BARE, 0.9);
+        faster(Ring.BULK, BARE, 0.85);
+        atTenTimesTheSize(Ring.REOPEN, 1 / 1.2);
+    }
+
+    private void s3() {
+        Series put = results.find(OnS3.ONE, OnS3.BARE);
+        sooner(OnS3.ONE, OnS3.BARE, put, 1 / 1.3);
+        sooner(OnS3.MANY, OnS3.BARE + " with 1 thread", put, 1 / 1.6);
+        sooner(OnS3.REPLAY, OnS3.SPARK, results.find(OnS3.REPLAY, OnS3.SPARK), 10);
     }
 
     private void packing() {
@@ -90,35 +118,62 @@ final class Targets {
     }
 
     private void between(Workload workload, String own, String other, double least) {
-        double ratio = results.median(workload, own) / results.median(workload, other);
-        add(new Workload(workload.name() + ", " + own, workload.unit()), other, ratio, least);
+        String name = workload.name() + ", " + own + ", against " + other;
+        ratio(name, results.find(workload, own), results.find(workload, other), AT_LEAST, least);
     }
 
-    private double own(Workload workload) {
-        return results.median(workload, Contender.FORELOG.title);
+    private void atTenTimesTheSize(Workload time, double least) {
+        String name = time.name() + ", against itself at 1 GiB";
+        ratio(name, results.find(time, "1 GiB"), results.find(time, "10 GiB"), AT_LEAST, least);
     }
 
-    private DoubleStream peers(Workload workload) {
-        return Contender.PEERS.stream()
-                .mapToDouble(peer -> results.median(workload, peer.title))
-                .filter(Double::isFinite);
+    private void bestPeer(Workload rate, double least) {
+        faster(rate, "best peer", highest(rate, PEERS), least);
     }
 
-    private void bestPeer(Workload workload, double least) {
-        add(workload, "best peer", own(workload) / peers(workload).max().orElse(Double.NaN), least);
+    private void faster(Workload rate, String other, double least) {
+        faster(rate, other, results.find(rate, other), least);
     }
 
-    private void quicker(Workload workload, double otherTime, String other, double least) {
-        add(workload, other, otherTime / own(workload), least);
+    private void faster(Workload rate, String other, Series otherRate, double least) {
+        ratio(rate.name() + ", against " + other, own(rate), otherRate, AT_LEAST, least);
     }
 
-    private void against(Workload workload, String other, double least) {
-        add(workload, other, own(workload) / results.median(workload, other), least);
+    private void sooner(Workload time, String other, Series otherTime, double least) {
+        ratio(time.name() + ", against " + other, otherTime, own(time), AT_LEAST, least);
     }
 
-    private void add(Workload workload, String against, double ratio, double least) {
-        if (!Double.isNaN(ratio)) {
-            targets.add(new Target(workload.name() + ", against " + against, ratio, least));
+    private void ratio(String name, Series above, Series below, Bound bound, double limit) {
+        if (!above.values.isEmpty() && !below.values.isEmpty()) {
+            targets.add(Target.ofRatio(name, above, below, bound, limit));
         }
+    }
+
+    private void figure(Workload workload, String row, Bound bound, double limit) {
+        Series series = results.find(workload, row);
+        if (!series.values.isEmpty()) {
+            String name = workload.name() + (row.equals(FORELOG) ? "" : ", " + row) + " (" + workload.unit() + ")";
+            targets.add(Target.ofFigure(name, series, bound, limit));
+        }
+    }
+
+    private Series own(Workload workload) {
+        return results.find(workload, FORELOG);
+    }
+
+    private Series lowest(Workload workload, List<String> rows) {
+        return first(workload, rows, Comparator.naturalOrder());
+    }
+
+    private Series highest(Workload workload, List<String> rows) {
+        return first(workload, rows, Comparator.reverseOrder());
+    }
+
+    private Series first(Workload workload, List<String> rows, Comparator<Double> order) {
+        return rows.stream()
+                .map(row -> results.find(workload, row))
+                .filter(series -> !series.values.isEmpty())
+                .min(Comparator.comparing(Series::median, order))
+                .orElseGet(Series::new);
     }
 }
