@@ -64,6 +64,8 @@ public final class Main implements Invocation {
     }
 
     public static void main(String[] arguments) {
+        // No option uses these converters, and picocli would load and reflect on all their types.
+        System.setProperty("picocli.converters.excludes", "java[.](sql|time).*");
         StandardStreams streams = StandardStreams.system();
         Interruption interruption = new Interruption(streams);
         Runtime.getRuntime().addShutdownHook(new Thread(interruption, "interruption"));
