@@ -54,7 +54,7 @@ public final class Frame {
     /** Where the header lies in {@link #seeded}. Its own checksum field holds the low half of the position. */
     private static final int HEADER = POSITION + 4;
 
-    private final ByteBuffer seeded = ByteBuffer.allocate(HEADER + HEADER_BYTES);
+    private final byte[] seeded = new byte[HEADER + HEADER_BYTES];
 
     private final Checksum sum = new Checksum();
 
@@ -69,8 +69,11 @@ public final class Frame {
     private long end;
 
     public Frame(UUID logId, SegmentId segment) {
-        seeded.putLong(logId.getMostSignificantBits()).putLong(logId.getLeastSignificantBits());
-        seeded.putLong(segment.epoch()).putLong(segment.counter());
+        ByteBuffer.wrap(seeded)
+                .putLong(logId.getMostSignificantBits())
+                .putLong(logId.getLeastSignificantBits())
+                .putLong(segment.epoch())
+                .putLong(segment.counter());
     }
 
     /** Returns the first position up to {@code last} where a header may be, or one past {@code last}. */
@@ -85,8 +88,11 @@ public final class Frame {
 
     /** A quick test that every valid header passes, and that zeros and most other bytes fail. */
     private static boolean mayStartAt(ByteBuffer bytes, int offset, long position) {
-        long synced = bytes.getLong(offset + 32);
-        return synced >= 0 && synced <= position && bytes.get(offset + 13) >= 3 && bytes.get(offset + 13) <= 16;
+        return isAlign(bytes.get(offset + 13)) && Long.compareUnsigned(bytes.getLong(offset + 32), position) <= 0;
+    }
+
+    private static boolean isAlign(byte field) {
+        return field >= 3 && field <= 16;
     }
 
     /**
@@ -94,11 +100,25 @@ public final class Frame {
      *
      * @throws FormatException if it is, and needs a later release
      */
-    public boolean read(ByteBuffer bytes, int offset, long position) throws FormatException {
-        if (!mayStartAt(bytes, offset, position) || bytes.getInt(offset) != checksum(bytes, offset, position)) {
+    public boolean read(ByteBuffer bytes, int offset, long itsPosition) throws FormatException {
+        bytes.get(offset, seeded, HEADER, HEADER_BYTES);
+        int stored = (int) number(0, 4);
+        if (!isAlign(seeded[HEADER + 13]) || stored != checksum(itsPosition)) {
             return false;
         }
-        show(seeded, HEADER, position);
+        position = itsPosition;
+        bodyBytes = (int) number(4, 4);
+        bodyChecksum = (int) number(8, 4);
+        flags = seeded[HEADER + 12] & 0xFF;
+        count = (int) number(14, 2);
+        firstSequence = number(16, 8);
+        firstTimestamp = number(24, 8);
+        syncedBytes = number(32, 8);
+        long alignment = 1L << seeded[HEADER + 13];
+        end = (position + HEADER_BYTES + bodyBytes + alignment - 1) & -alignment;
+        if (syncedBytes < 0 || syncedBytes > position) {
+            return false;
+        }
         if ((flags() & ~KNOWN_FLAGS) != 0) {
             throw FormatException.unsupported("a frame has the flags 0x" + Integer.toHexString(flags()));
         }
@@ -114,25 +134,21 @@ public final class Frame {
                 && bodyBytes() <= mostPlainBytes + (isPacked() ? Packing.addedBytes(mostPlainBytes, true) : 0);
     }
 
-    /** Shows a header that {@link #read} has accepted before, in these very bytes. */
-    public void show(ByteBuffer bytes, int offset, long itsPosition) {
-        long shape = bytes.getLong(offset + 8);
-        position = itsPosition;
-        bodyBytes = (int) bytes.getLong(offset);
-        bodyChecksum = (int) (shape >>> 32);
-        flags = (int) (shape >>> 24) & 0xFF;
-        count = (int) shape & 0xFFFF;
-        firstSequence = bytes.getLong(offset + 16);
-        firstTimestamp = bytes.getLong(offset + 24);
-        syncedBytes = bytes.getLong(offset + 32);
-        long alignment = 1L << ((shape >>> 16) & 0xFF);
-        end = (position + HEADER_BYTES + bodyBytes + alignment - 1) & -alignment;
+    // A buffer's own methods cost a new JVM several times as much to run and to compile.
+    private long number(int offset, int length) {
+        long value = 0;
+        for (int i = 0; i < length; i++) {
+            value = value << 8 | (seeded[HEADER + offset + i] & 0xFF);
+        }
+        return value;
     }
 
-    private int checksum(ByteBuffer bytes, int offset, long position) {
-        bytes.get(offset, seeded.array(), HEADER, HEADER_BYTES);
-        seeded.putLong(POSITION, position);
-        return sum.reset().add(seeded.array(), 0, seeded.capacity()).value();
+    /** Of the header in {@link #seeded}, if it lies at that position. */
+    private int checksum(long itsPosition) {
+        for (int i = 0; i < Long.BYTES; i++) {
+            seeded[POSITION + i] = (byte) (itsPosition >>> (56 - 8 * i));
+        }
+        return sum.reset().add(seeded, 0, seeded.length).value();
     }
 
     /** Whether the bytes at the offset are this frame's body. Leaves the buffer's limit at its capacity. */
@@ -160,15 +176,16 @@ public final class Frame {
 
     /** Writes the remaining fields of a frame in an array. */
     @SuppressWarnings("ByteBufferBackingArray")
-    void seal(ByteBuffer bytes, int offset, long position, long syncedBytes) {
+    void seal(ByteBuffer bytes, int offset, long itsPosition, long vouchedBytes) {
         int body = offset + HEADER_BYTES;
         bytes.putInt(
                 offset + 8,
                 sum.reset()
                         .add(bytes.array(), body, body + bytes.getInt(offset + 4))
                         .value());
-        bytes.putLong(offset + 32, syncedBytes);
-        bytes.putInt(offset, checksum(bytes, offset, position));
+        bytes.putLong(offset + 32, vouchedBytes);
+        bytes.get(offset, seeded, HEADER, HEADER_BYTES);
+        bytes.putInt(offset, checksum(itsPosition));
     }
 
     public long position() {

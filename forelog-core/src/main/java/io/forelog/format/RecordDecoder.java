@@ -18,12 +18,20 @@ import org.jspecify.annotations.Nullable;
 public final class RecordDecoder {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
+    private static final FrameRun NO_RUN = new FrameRun(0);
+
     private ByteBuffer bytes = NOTHING;
     private int offset;
     private int end;
     private int left;
     private boolean first;
     private boolean gaps;
+    private long framePosition;
+    private long frameEndSequence;
+
+    // The frames that follow the present one.
+    private FrameRun run = NO_RUN;
+    private int inRun;
 
     private long sequence;
     private long timestamp;
@@ -40,6 +48,41 @@ public final class RecordDecoder {
         gaps = frame.hasGaps();
         sequence = frame.firstSequence();
         timestamp = frame.firstTimestamp();
+        framePosition = frame.position();
+        frameEndSequence = sequence + left;
+        leaveRun();
+    }
+
+    /** After a start: has it go on through the run, which lies in the same buffer. False if the frame is not part of that. */
+    public boolean goOnThrough(FrameRun frames) {
+        int at = frames.find(framePosition);
+        if (at >= 0) {
+            run = frames;
+            inRun = at + FrameRun.FIELDS;
+        }
+        return at >= 0;
+    }
+
+    private void leaveRun() {
+        run = NO_RUN;
+        inRun = 0;
+    }
+
+    private boolean nextFrame() {
+        if (inRun == run.length) {
+            return false;
+        }
+        long[] fields = run.fields;
+        framePosition = fields[inRun + FrameRun.POSITION];
+        offset = (int) (framePosition - run.base) + Frame.HEADER_BYTES;
+        end = offset + (int) fields[inRun + FrameRun.BODY_BYTES];
+        left = (int) fields[inRun + FrameRun.COUNT];
+        first = true;
+        sequence = fields[inRun + FrameRun.SEQUENCE];
+        timestamp = fields[inRun + FrameRun.TIMESTAMP];
+        frameEndSequence = sequence + left;
+        inRun += FrameRun.FIELDS;
+        return true;
     }
 
     /** Shows a record that was decoded earlier, and whose key and value end at that offset. */
@@ -57,10 +100,11 @@ public final class RecordDecoder {
     public void stop() {
         bytes = NOTHING;
         left = 0;
+        leaveRun();
     }
 
     public boolean next() throws FormatException {
-        if (left == 0) {
+        if (left == 0 && !nextFrame()) {
             return false;
         }
         long tag = varint();
@@ -103,7 +147,18 @@ public final class RecordDecoder {
 
     private FormatException malformed() {
         left = 0;
+        leaveRun();
         return FormatException.malformed("the records do not fit their frame");
+    }
+
+    /** The position of the frame that is being decoded. */
+    public long framePosition() {
+        return framePosition;
+    }
+
+    /** The sequence after that frame's records, or less if it has gaps. */
+    public long frameEndSequence() {
+        return frameEndSequence;
     }
 
     public long sequence() {

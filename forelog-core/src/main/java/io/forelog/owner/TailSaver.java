@@ -33,7 +33,7 @@ final class TailSaver {
         this.workers = connection.workers();
         this.life = connection.life();
         this.leastBytes = traits.pacing().isPresent() ? Long.MAX_VALUE : 8L * traits.recheckBytes();
-        this.delayMillis = traits.pollInterval().toMillis();
+        this.delayMillis = 3 * traits.pollInterval().toMillis();
     }
 
     /** After each flush. It does no I/O. */

@@ -14,12 +14,15 @@ import org.jspecify.annotations.Nullable;
  * log's own tasks are. Thread-safe.
  */
 final class Gate {
-    /** The time between two calls of {@link #age}. A task that two of them find running counts as long. */
-    static final long PATIENCE_MILLIS = 150;
+    /** The time between two calls of {@link #age}. */
+    static final long PATIENCE_MILLIS = 100;
+
+    /** How many of those a task outlasts before it counts as long, while others end. A busy disk gains nothing from more threads. */
+    static final int AGES_BESIDE_PROGRESS = 20;
 
     /** One thread's turn at the tasks. The monitor of the gate guards it. */
     private static final class Place {
-        boolean seenRunning;
+        int age;
     }
 
     private final int mostPlaces;
@@ -77,7 +80,7 @@ final class Gate {
 
     private synchronized @Nullable Runnable next(Place place) {
         Runnable task = places.contains(place) ? line.poll() : null;
-        place.seenRunning = false;
+        place.age = 0;
         crowded = !line.isEmpty();
         if (task == null) {
             places.remove(place);
@@ -99,8 +102,8 @@ final class Gate {
             return;
         }
         ageSoon(); // First, so that it is tried again if no thread can be started.
-        places.removeIf(place -> place.seenRunning);
-        places.forEach(place -> place.seenRunning = true);
+        boolean progress = places.stream().anyMatch(place -> place.age == 0);
+        places.removeIf(place -> !progress || ++place.age > AGES_BESIDE_PROGRESS);
         while (places.size() < mostPlaces && !line.isEmpty()) {
             execute(line.element());
             line.remove();

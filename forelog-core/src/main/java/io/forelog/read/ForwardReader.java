@@ -108,15 +108,7 @@ public final class ForwardReader implements RecordReader {
     @SuppressWarnings("ReferenceEquality")
     public boolean next() throws IOException {
         life.requireReadable();
-        try {
-            return (wanted < stop
-                            && state.known().manifest() == snapshot.manifest()
-                            && (nextInFrame() || nextInMemory()))
-                    || advance();
-        } catch (IOException | RuntimeException | Error e) {
-            close(); // So that another call starts afresh from the same record.
-            throw e;
-        }
+        return (wanted < stop && state.known().manifest() == snapshot.manifest() && nextInFrame()) || advance();
     }
 
     @Override
@@ -150,62 +142,71 @@ public final class ForwardReader implements RecordReader {
         return false;
     }
 
-    /** Bytes that are in memory were read before the log's shape was confirmed last, so they need no other look at it. */
-    private boolean nextInMemory() throws IOException {
-        return wanted < stop && requireNonNull(segment).readNextInMemory(records) && nextInFrame();
-    }
-
     private boolean decodeNext() throws Fault {
         try {
             return records.next();
         } catch (FormatException e) {
             // The checksums are right, and the records cannot be decoded.
             FrameWalker frames = requireNonNull(segment);
-            throw Fault.damaged(frames.damage(
-                    frames.frame().position(),
+            Damage damage = frames.damage(
+                    records.framePosition(),
                     wanted,
-                    frames.sequence(),
-                    frames.entry().end()));
+                    records.frameEndSequence(),
+                    frames.entry().end());
+            close();
+            throw Fault.damaged(damage);
         }
     }
 
+    // One method of over 325 bytes, which the JIT compiler does not inline. That keeps the way of most records short,
+    // and
+    // a new JVM has it compiled in a fifth of the time.
     private boolean advance() throws IOException {
         boolean fresh = false;
         boolean reread = false;
-        while (wanted < to) {
-            adopt(state.known());
-            if (wanted >= end()) {
-                adopt(state.fresh(Freshness.COMMITS));
+        try {
+            while (wanted < to) {
+                adopt(state.known());
                 if (wanted >= end()) {
-                    return false;
-                }
-                fresh = false;
-            }
-            SegmentEntry entry = snapshot.segmentFrom(wanted);
-            if (!fresh && (entry == null || needsTailIndex(entry))) {
-                adopt(state.fresh(Freshness.RECORDS));
-                fresh = true;
-            } else if (entry == null) {
-                return atEnd();
-            } else if (wanted < entry.firstSequence()) {
-                wanted = Math.min(end(), entry.firstSequence());
-            } else {
-                try {
-                    if (nextInSegment(entry)) {
-                        return true;
+                    adopt(state.fresh(Freshness.COMMITS));
+                    if (wanted >= end()) {
+                        return false;
                     }
-                } catch (IOException e) {
-                    close();
-                    boolean damaged = Fault.of(e).kind() == Fault.Kind.DAMAGED;
-                    adopt(damaged ? freshUnlessFenced() : state.fresh(Freshness.SHAPE));
-                    SegmentEntry now = snapshot.segmentFrom(wanted);
-                    boolean replaced = now == null || !now.id().equals(entry.id());
-                    if (!replaced && (reread || !damaged)) {
-                        throw e;
+                    fresh = false;
+                }
+                SegmentEntry entry = snapshot.segmentFrom(wanted);
+                boolean needsTail = entry == null
+                        || (snapshot.tail() == null
+                                && wanted > entry.firstSequence()
+                                && snapshot.manifest().isActive(entry.id()));
+                if (!fresh && needsTail) {
+                    adopt(state.fresh(Freshness.RECORDS));
+                    fresh = true;
+                } else if (entry == null) {
+                    return atEnd();
+                } else if (wanted < entry.firstSequence()) {
+                    wanted = Math.min(end(), entry.firstSequence());
+                } else {
+                    try {
+                        if (nextInSegment(entry)) {
+                            return true;
+                        }
+                    } catch (IOException e) {
+                        close();
+                        boolean damaged = Fault.of(e).kind() == Fault.Kind.DAMAGED;
+                        adopt(damaged ? freshUnlessFenced() : state.fresh(Freshness.SHAPE));
+                        SegmentEntry now = snapshot.segmentFrom(wanted);
+                        boolean replaced = now == null || !now.id().equals(entry.id());
+                        if (!replaced && (reread || !damaged)) {
+                            throw e;
+                        }
+                        reread = !replaced;
                     }
-                    reread = !replaced;
                 }
             }
+        } catch (IOException | RuntimeException | Error e) {
+            close(); // So that another call starts afresh from the same record.
+            throw e;
         }
         close();
         return false;
@@ -223,12 +224,6 @@ public final class ForwardReader implements RecordReader {
     /** No record from here on may be delivered, as things stand. */
     private long end() {
         return committedOnly ? Math.min(to, snapshot.manifest().commits().committed()) : to;
-    }
-
-    private boolean needsTailIndex(SegmentEntry entry) {
-        return snapshot.tail() == null
-                && wanted > entry.firstSequence()
-                && snapshot.manifest().isActive(entry.id());
     }
 
     private boolean atEnd() throws Fault {

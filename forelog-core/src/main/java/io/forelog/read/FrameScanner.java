@@ -3,6 +3,7 @@ package io.forelog.read;
 import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.FrameRun;
 import io.forelog.format.Packing;
 import io.forelog.format.Preface;
 import io.forelog.format.RecordDecoder;
@@ -74,33 +75,6 @@ public final class FrameScanner implements AutoCloseable {
     public boolean readHeader() throws IOException {
         int offset = window.fetch(position, Frame.HEADER_BYTES);
         return offset >= 0 && frame.read(window.buffer(), offset, position) && frame.end() <= window.limit();
-    }
-
-    /**
-     * The short way through a plain segment: if all of an intact frame that starts with that sequence is in memory, starts
-     * the decoder on it and steps over it. It does no I/O.
-     */
-    boolean readInMemory(long sequence, RecordDecoder records) throws FormatException {
-        ByteBuffer bytes = window.buffer();
-        int offset = window.offsetOf(position);
-        if (window.hasChecked(position)) {
-            frame.show(bytes, offset, position);
-        } else if (!window.holds(position, Frame.HEADER_BYTES)
-                || !frame.read(bytes, offset, position)
-                || !window.holds(position + Frame.HEADER_BYTES, frame.bodyBytes())
-                || !frame.hasBody(bytes, offset + Frame.HEADER_BYTES)) {
-            return false;
-        }
-        if (frame.firstSequence() != sequence
-                || frame.count() == 0
-                || frame.isPacked()
-                || frame.end() > window.limit()) {
-            return false;
-        }
-        plainBytes = frame.bodyBytes();
-        records.start(frame, bytes, offset + Frame.HEADER_BYTES, plainBytes);
-        position = frame.end();
-        return true;
     }
 
     /** Checks the frame's body, and if it is intact and stored in that way starts the decoder on it. */
@@ -248,6 +222,12 @@ public final class FrameScanner implements AutoCloseable {
     /** Steps over the frame whose header was read. */
     public void skip() {
         position = frame.end();
+    }
+
+    /** The checked frames beside the body that was read last, if there are any. */
+    @Nullable
+    FrameRun run() {
+        return window.run();
     }
 
     void skipTo(long target) {

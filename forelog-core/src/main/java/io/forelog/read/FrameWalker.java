@@ -2,8 +2,8 @@ package io.forelog.read;
 
 import io.forelog.fault.Damage;
 import io.forelog.format.BodyUnpacker;
-import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
@@ -87,7 +87,7 @@ public final class FrameWalker implements AutoCloseable {
 
     /**
      * Starts the decoder on the next frame that may hold the wanted sequence or a later one, and steps over it. Of the
-     * frames before that, only the headers are checked.
+     * frames before that, only the headers are checked. Frames that were checked ahead may go to the decoder with it.
      */
     public boolean readNext(long wanted, BodyUnpacker unpacker, RecordDecoder records) throws IOException {
         while (readHeader()) {
@@ -99,19 +99,20 @@ public final class FrameWalker implements AutoCloseable {
             sequence = next;
             scanner.skip();
             if (needed) {
+                takeRun(records);
                 return true;
             }
         }
         return false;
     }
 
-    /** Like {@link #readNext}, but only for a plain frame that is in memory and leaves no gap. False says nothing of the frame. */
-    boolean readNextInMemory(RecordDecoder records) throws FormatException {
-        if (!entry.packing().isPlain() || !scanner.readInMemory(sequence, records)) {
-            return false;
+    private void takeRun(RecordDecoder records) {
+        FrameRun run = scanner.run();
+        // Under a key, a plain frame is damage.
+        if (run != null && entry.packing().key() == null && run.end() <= scanner.limit() && records.goOnThrough(run)) {
+            scanner.skipTo(run.end());
+            sequence = run.nextSequence();
         }
-        sequence += frame.count();
-        return true;
     }
 
     /** Whether the next frame goes on with a batch that began before it. */

@@ -2,6 +2,7 @@ package io.forelog.read;
 
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
@@ -22,6 +23,7 @@ final class ReadAheadBlock {
     private @Nullable ByteBuffer buffer;
     private long checkedFrom;
     private long checkedTo;
+    private final FrameRun run;
 
     /** Null in a plain segment. */
     private final @Nullable UnpackedBodies unpacked;
@@ -38,6 +40,7 @@ final class ReadAheadBlock {
         this.segment = segment;
         this.start = start;
         this.length = length;
+        this.run = new FrameRun(start);
     }
 
     /** Reads the bytes. Trouble leaves the block empty: the reader then reads there itself, and meets it in order. */
@@ -78,6 +81,7 @@ final class ReadAheadBlock {
                 if (unpacked != null && frame.isPacked()) {
                     unpacked.add(frame, bytes, offsetOf(at) + Frame.HEADER_BYTES);
                 }
+                run.add(frame);
                 at = frame.end();
                 checkedTo = at;
             }
@@ -88,6 +92,10 @@ final class ReadAheadBlock {
 
     boolean hasChecked(long framePosition) {
         return framePosition >= checkedFrom && framePosition < checkedTo;
+    }
+
+    FrameRun run() {
+        return run;
     }
 
     boolean startUnpacked(Frame frame, int plainBytes, RecordDecoder records) {

@@ -3,6 +3,7 @@ package io.forelog.read;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.format.Frame;
+import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
@@ -50,7 +51,7 @@ final class SegmentWindow implements AutoCloseable {
         aheadEntry = entry;
     }
 
-    /** Whether the frame at that position is in {@link #buffer}, and has been found intact already. */
+    /** Whether the frame at that position, whose body was fetched last, has been found intact already. */
     boolean hasChecked(long framePosition) {
         return block != null && block.hasChecked(framePosition);
     }
@@ -58,6 +59,12 @@ final class SegmentWindow implements AutoCloseable {
     /** Starts the decoder on that frame, whose body was fetched last, if it has been unpacked already. */
     boolean startUnpacked(Frame frame, int plainBytes, RecordDecoder records) {
         return block != null && block.startUnpacked(frame, plainBytes, records);
+    }
+
+    /** The frames in {@link #buffer} that have been checked already, if it has any. */
+    @Nullable
+    FrameRun run() {
+        return block == null ? null : block.run();
     }
 
     /** Keeps reads below the position. */
@@ -79,21 +86,11 @@ final class SegmentWindow implements AutoCloseable {
         storageEnd = Long.MAX_VALUE;
     }
 
-    /** Whether those bytes are in {@link #buffer}, so that fetching them takes no I/O. */
-    boolean holds(long position, int length) {
-        return position >= start && position + length <= start + filled;
-    }
-
     /** Returns the offset of those bytes in {@link #buffer}, or -1 if the segment ends before they do. */
     int fetch(long position, int length) throws IOException {
-        return holds(position, length) ? offsetOf(position) : load(position, length);
-    }
-
-    int offsetOf(long position) {
-        return (int) (position - start);
-    }
-
-    private int load(long position, int length) throws IOException {
+        if (position >= start && position + length <= start + filled) {
+            return (int) (position - start);
+        }
         if (position + length > Math.min(limit, storageEnd)) {
             return -1;
         }

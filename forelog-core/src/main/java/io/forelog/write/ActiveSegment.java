@@ -103,8 +103,8 @@ public final class ActiveSegment {
                 && Math.abs(nowMillis - createdMillis) < ageMillis;
     }
 
-    boolean isNearlyFull() {
-        return end() > recordLimit - recordLimit / 4;
+    boolean isHalfFull() {
+        return end() > recordLimit / 2;
     }
 
     void close() throws IOException {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.format.EncodedFrames;
 import io.forelog.format.SegmentEntry;
+import io.forelog.watch.Events;
 import org.jspecify.annotations.Nullable;
 
 /** Bytes that go to storage together, and who waits for them. The writer's lock guards what changes. */
@@ -33,6 +34,7 @@ final class Flush {
     long savedBytes;
     private volatile @Nullable SegmentEntry entry;
 
+    Events.Span event = Events.Span.UNRECORDED;
     long startNanos;
     long packedNanos;
     long endNanos;

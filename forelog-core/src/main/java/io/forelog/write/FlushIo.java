@@ -12,6 +12,8 @@ import io.forelog.storage.StorageException;
 import io.forelog.watch.Events;
 import io.forelog.watch.WriteMeter;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Consumer;
 
@@ -44,6 +46,7 @@ final class FlushIo {
     void write(Flush flush) throws IOException {
         ActiveSegment segment = flush.segment;
         EncodedFrames frames = flush.frames();
+        flush.event = Events.flush();
         frames.seal(logId, segment.id, segment.syncedBytes);
         ownership.confirm(segment.appender);
         try {
@@ -57,11 +60,18 @@ final class FlushIo {
         }
     }
 
-    /** Without the lock. */
-    void sync(Flush flush) throws IOException {
-        flush.segment.appender.sync();
-        ownership.confirm(flush.segment.appender);
-        flush.endNanos = System.nanoTime();
+    /** Without the lock. One sync serves all of those that are in one segment. */
+    void sync(List<Flush> written) throws IOException {
+        List<ActiveSegment> synced = new ArrayList<>(2);
+        for (Flush flush : written) {
+            if (!synced.contains(flush.segment)) {
+                flush.segment.appender.sync();
+                ownership.confirm(flush.segment.appender);
+                synced.add(flush.segment);
+            }
+            flush.endNanos = System.nanoTime();
+            flush.event.finish(location, flush.segment.id, flush.records, flush.bytes);
+        }
     }
 
     // After the segment's first bytes are durable, so that the manifest never names a segment that a crash can take

@@ -5,8 +5,8 @@ import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.pool.Workers;
 import io.forelog.storage.Traits;
-import io.forelog.watch.Events;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -38,6 +38,11 @@ final class FlushScheduler {
     private final Waiters waiters = new Waiters();
     private final FlushSpacing spacing;
     private boolean backgroundCalled;
+
+    /** Whether a thread is in {@link #syncForAll}, and the written flushes that it has yet to take. */
+    private boolean syncing;
+
+    private final List<Flush> unsynced = new ArrayList<>();
 
     FlushScheduler(
             ReentrantLock lock,
@@ -219,30 +224,109 @@ final class FlushScheduler {
         }
     }
 
-    /** Runs a flush without the lock, and returns the next one to run if the caller wants that. */
-    private @Nullable Flush run(Flush flush, boolean wantsNext) {
-        boolean stored = false;
-        try {
-            store(flush);
-            stored = true;
-        } catch (IOException e) {
-            life.fail(io.explain(e));
-        } catch (RuntimeException | Error e) {
-            life.fail(e);
+    /** Runs a flush without the lock, and returns the next one to run if this is a background thread. */
+    private @Nullable Flush run(Flush flush, boolean inBackground) {
+        List<Flush> alone = List.of(flush);
+        if (!write(flush)) {
+            return end(alone, false, inBackground);
         }
+        if (flush.mostBytes > overlapBytes) {
+            lock.lock();
+            try {
+                // In bulk the memory goes back now, so that writing goes on beside the sync.
+                buffer.release(flush);
+                changed.signalAll();
+                if (!flush.startsSegment && syncing) {
+                    unsynced.add(flush);
+                    return inBackground ? takeNext() : null;
+                }
+                if (!flush.startsSegment && inBackground) {
+                    return syncForAll(flush);
+                }
+            } finally {
+                lock.unlock();
+            }
+        }
+        return end(alone, sync(alone), inBackground);
+    }
+
+    /**
+     * With the lock held, which it releases meanwhile: syncs that flush, and then those that others have written since, until
+     * there are none. So a bulk write takes two or three threads, however far the storage lags.
+     */
+    private @Nullable Flush syncForAll(Flush own) {
+        syncing = true;
+        for (List<Flush> written = List.of(own); !written.isEmpty(); ) {
+            lock.unlock();
+            try {
+                end(written, life.failure() == null && sync(written), false);
+            } finally {
+                lock.lock();
+            }
+            written = List.copyOf(unsynced);
+            unsynced.clear();
+        }
+        syncing = false;
+        return takeNext();
+    }
+
+    private @Nullable Flush takeNext() {
+        Flush next = isEarly() || workers.othersAreWaiting() ? null : take();
+        callBackground();
+        return next;
+    }
+
+    /** Here and below, false means that the log has failed. */
+    private boolean write(Flush flush) {
+        try {
+            if (!flush.isPlaced()) {
+                packing.awaitPlace(flush);
+                flush.packedNanos = System.nanoTime();
+            }
+            io.write(flush);
+            return true;
+        } catch (IOException | RuntimeException | Error e) {
+            return fail(e);
+        }
+    }
+
+    /** A flush that starts a segment comes alone. */
+    private boolean sync(List<Flush> flushes) {
+        try {
+            io.sync(flushes);
+            if (flushes.get(0).startsSegment) {
+                awaitOldest(flushes.get(0));
+                io.nameSegment(flushes.get(0));
+            }
+            return true;
+        } catch (IOException | RuntimeException | Error e) {
+            return fail(e);
+        }
+    }
+
+    private boolean fail(Throwable cause) {
+        life.fail(cause instanceof IOException error ? io.explain(error) : cause);
+        return false;
+    }
+
+    /** Without the lock: takes note that those have left the storage. */
+    private @Nullable Flush end(List<Flush> flushes, boolean stored, boolean wantsNext) {
         Flush next = null;
         List<Waiters.Waiter> due;
         lock.lock();
         try {
-            commit.ended(flush.number, stored);
-            if (flush.hasFrames()) {
-                buffer.release(flush);
+            for (Flush flush : flushes) {
+                commit.ended(flush.number, stored);
+                if (flush.hasFrames()) {
+                    buffer.release(flush);
+                }
             }
             answer();
-            if (wantsNext && !isEarly() && !workers.othersAreWaiting()) {
-                next = take();
+            if (wantsNext) {
+                next = takeNext();
+            } else {
+                callBackground();
             }
-            callBackground();
             due = waiters.takeDue(commit, mayStart());
             changed.signalAll();
         } finally {
@@ -250,31 +334,6 @@ final class FlushScheduler {
         }
         Waiters.wake(due);
         return next;
-    }
-
-    private void store(Flush flush) throws IOException {
-        if (!flush.isPlaced()) {
-            packing.awaitPlace(flush);
-            flush.packedNanos = System.nanoTime();
-        }
-        Events.Span event = Events.flush();
-        io.write(flush);
-        // In bulk the memory goes back now, so that writing goes on while this thread waits for its sync.
-        if (flush.mostBytes > overlapBytes) {
-            lock.lock();
-            try {
-                buffer.release(flush);
-                changed.signalAll();
-            } finally {
-                lock.unlock();
-            }
-        }
-        io.sync(flush);
-        event.finish(life.location(), flush.segment.id, flush.records, flush.bytes);
-        if (flush.startsSegment) {
-            awaitOldest(flush);
-            io.nameSegment(flush);
-        }
     }
 
     private void awaitOldest(Flush flush) throws Fault {

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  *       flushes, which then look stored and are not.
  *   <li>A segment's first flush names it in the manifest, which seals the segment before. That must have its final
  *       length by then, so it waits until {@link #isOldest}. This cannot deadlock: each earlier flush started earlier,
- *       on a thread that runs it to its end without waiting for a later one.
+ *       on a thread that runs it to its end, or leaves its sync to a running one. Neither waits for a later flush.
  * </ol>
  *
  * <h2>Lock order</h2>

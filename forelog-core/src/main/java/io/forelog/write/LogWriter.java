@@ -215,7 +215,7 @@ public final class LogWriter {
             try {
                 if (segment != null && segment.takes(bytes, now)) {
                     limits.requireUnderCap(segment, bytes, false);
-                    if (segment.isNearlyFull()) {
+                    if (segment.isHalfFull()) {
                         supply.prepare();
                     }
                     return reserve(bytes, now);

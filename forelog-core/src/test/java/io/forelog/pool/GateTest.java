@@ -35,6 +35,21 @@ class GateTest {
     }
 
     @Test
+    void longTaskKeepsItsPlaceForAWhileBesideOthersThatEnd() {
+        handIn(1);
+        for (int i = 0; i < 2 * Gate.AGES_BESIDE_PROGRESS; i++) {
+            gate.execute(() -> {
+                if (!timer.isEmpty()) {
+                    timer.remove().run();
+                }
+                done.add(threads.size());
+            });
+        }
+        threads.removeLast().run();
+        assertThat(done.indexOf(2)).as("when the line gets another thread").isEqualTo(Gate.AGES_BESIDE_PROGRESS);
+    }
+
+    @Test
     void stalledTasksGiveUpTheirPlaces() {
         handIn(5);
         List<Runnable> stalled = List.of(threads.remove(), threads.remove());

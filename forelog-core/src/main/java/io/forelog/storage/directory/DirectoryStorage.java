@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A log in a directory: one file a segment, and two a value. */
 public final class DirectoryStorage implements Storage {
-    private static final Traits TRAITS = Traits.defaults().withOverlap(16, 3 << 20);
+    private static final Traits TRAITS = Traits.defaults().withOverlap(32, 3 << 20);
 
     private final LogDirectory directory;
     private final ValueFiles values;

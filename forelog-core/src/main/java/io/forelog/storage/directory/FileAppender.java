@@ -31,6 +31,9 @@ final class FileAppender implements Appender {
     private final ReentrantLock growing = new ReentrantLock();
     private final SharedSync syncs;
 
+    /** The system lets one thread at a time write a file, and has the others spin. Here they sleep. */
+    private final ReentrantLock writing = new ReentrantLock(true);
+
     // Guarded by `growing`: everything below it is in the file, or is a running flush's to write.
     private long claimedBytes;
     private long zeroingStep = LEAST_ZEROED_BYTES;
@@ -52,12 +55,15 @@ final class FileAppender implements Appender {
         boolean small = frames.remaining() < SMALL_FLUSH_BYTES;
         boolean grows = claim(position + frames.remaining());
         long start = OverwriteCheck.startOf(frames);
+        writing.lock();
         try {
             file.write(position, frames);
             overwrites.note(position, start);
         } catch (StorageException full) {
             recycler.stop(); // The write will be tried once more.
             throw full;
+        } finally {
+            writing.unlock();
         }
         if (grows && small) {
             zeroAhead();
