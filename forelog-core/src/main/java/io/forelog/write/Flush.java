@@ -29,6 +29,9 @@ final class Flush {
 
     boolean packed;
 
+    /** How many threads were waiting for it when it started. */
+    int callers;
+
     // Set when it is placed.
     int bytes;
     long savedBytes;

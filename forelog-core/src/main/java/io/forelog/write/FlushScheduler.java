@@ -37,6 +37,7 @@ final class FlushScheduler {
     private final GroupCommit<Flush> commit;
     private final Waiters waiters = new Waiters();
     private final FlushSpacing spacing;
+    private final Gathering gathering = new Gathering();
     private boolean backgroundCalled;
 
     /** Whether a thread is in {@link #syncForAll}, and the written flushes that it has yet to take. */
@@ -83,6 +84,9 @@ final class FlushScheduler {
         long number = buffer.lastFlush();
         Flush own;
         try {
+            if (!commit.hasStarted(number)) {
+                gathering.arrived();
+            }
             own = takeFor(number);
         } finally {
             lock.unlock();
@@ -92,7 +96,7 @@ final class FlushScheduler {
         }
         int yields = spacing.isOn() ? 0 : YIELDS_BEFORE_PARKING;
         for (int round = 0; !commit.isDurable(number); round++) {
-            if (!commit.isIdle() && round < yields) {
+            if (commit.isIdle() ? gathering.isOn(System.nanoTime()) : round < yields) {
                 Thread.yield();
             } else {
                 leadOrSleep(number, round >= yields);
@@ -110,7 +114,8 @@ final class FlushScheduler {
                 if (commit.hasFailed()) {
                     throw life.unknownOutcome();
                 }
-                waiter = maySleep ? waiters.add(number) : null;
+                // While others are gathering, no running flush would wake it.
+                waiter = maySleep && !(commit.isIdle() && mayStart()) ? waiters.add(number) : null;
             }
         } finally {
             lock.unlock();
@@ -143,6 +148,16 @@ final class FlushScheduler {
         }
     }
 
+    /** Like {@link #help}, for a caller who has more to add. While others are writing, it does better to be ready for that. */
+    @SuppressWarnings("WaitNotInLoop") // The caller has the loop.
+    void helpForRoom() {
+        if (backgroundCalled && buffer.bufferedBytes() > buffer.waitingBytes() && !packing.hasWork()) {
+            changed.awaitUninterruptibly();
+        } else {
+            help();
+        }
+    }
+
     /** With the lock held: returns when all bytes added so far are durable or lost, and their futures are due. */
     void helpUntilAnswered() {
         long last = buffer.lastFlush();
@@ -162,7 +177,7 @@ final class FlushScheduler {
 
     /** A caller whose own bytes are on their way leads no other flush, which would only delay its return. */
     private @Nullable Flush takeFor(long number) {
-        return commit.hasStarted(number) ? null : takeInTurn();
+        return commit.hasStarted(number) || gathering.isOn(System.nanoTime()) ? null : takeInTurn();
     }
 
     /** May release the lock to wait for the turn. */
@@ -187,6 +202,7 @@ final class FlushScheduler {
         flush.packsItself = packing.take(flush);
         flush.startNanos = System.nanoTime();
         flush.packedNanos = flush.startNanos;
+        flush.callers = gathering.started();
         spacing.started(flush);
         commit.start(flush);
         callBackground();
@@ -364,6 +380,9 @@ final class FlushScheduler {
             spacing.ended(flush);
             io.publish(flush);
             commit.acknowledge();
+            if (commit.isIdle() && !spacing.isOn()) {
+                gathering.ended(flush.callers, flush.startNanos, flush.endNanos);
+            }
             completer.durable(flush.futures);
         }
     }

@@ -206,7 +206,7 @@ public final class LogWriter {
             requireSequences(count, expectedFirst);
             if (!buffer.hasRoom()) {
                 choice = null;
-                scheduler.help();
+                scheduler.helpForRoom();
                 continue;
             }
             long now = settings.clock().millis();
