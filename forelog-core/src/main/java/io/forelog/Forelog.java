@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.forelog.owner.Opening;
 import io.forelog.owner.Owner;
 import io.forelog.owner.OwnerSettings;
+import io.forelog.owner.Preloading;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -84,7 +85,8 @@ public final class Forelog extends LogView {
     }
 
     /**
-     * Creates a log or recovers it, and becomes its owner. This reads no segment but the active one. If it
+     * Creates a log or recovers it, and becomes its owner. This reads no segment but the active one, and of a long one
+     * only the end. If it
      * fails, it has changed no record and holds nothing, and may be tried again.
      *
      * @param location a directory's path, or a location with a scheme
@@ -92,7 +94,7 @@ public final class Forelog extends LogView {
      * @return the owner, which the caller must close
      * @throws LogLockedException if the log has an owner, in this process or another. On S3 and HDFS that one is fenced
      *     instead; see {@link Options#takeOver()}
-     * @throws CorruptLogException if the manifest or the active segment is damaged
+     * @throws CorruptLogException if the manifest or what it reads of the active segment is damaged
      * @throws NoSuchLogException if there is no log and the options forbid creating one
      * @throws LogException if the storage fails
      */
@@ -101,6 +103,7 @@ public final class Forelog extends LogView {
     }
 
     private static Forelog open(Location location, Options options) throws LogException {
+        Preloading.startOnce();
         return location.connect(options, connection -> {
             String name = connection.life().location();
             OwnerSettings settings = options.ownerSettings(connection.storage().traits());

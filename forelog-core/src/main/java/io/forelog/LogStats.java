@@ -181,7 +181,7 @@ public final class LogStats {
         return cut == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(cut);
     }
 
-    /** {@return the first damage in the active segment or a cursor; sealed segments are not read for this} */
+    /** {@return the first damage in a cursor or the end of the active segment; {@link Forelog#verify} reads all the rest} */
     public Optional<LogDamage> damage() {
         return Optional.ofNullable(damage);
     }

@@ -3,6 +3,7 @@ package io.forelog;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -155,6 +156,25 @@ class ReadCostTest {
             disk.flipBit(segment, where.equals("header") ? 20 : Files.size(segment) - 500_000, 0);
         }
         assertThatThrownBy(this::open).isInstanceOf(CorruptLogException.class);
+    }
+
+    @Test
+    void copyToARingHasRoomForTheHeadersOfSmallerFrames() throws IOException {
+        // As in a log of the first release, several of these share a frame. In the copy, each has its own.
+        Random random = new Random(1);
+        try (Forelog log = open(disk, Options.defaults().withCompression(Compression.DEFLATE))) {
+            for (int i = 0; i < 1000; i++) {
+                byte[] value = new byte[4000];
+                random.nextBytes(value);
+                log.write(value);
+            }
+        }
+        SimulatedDisk device = Rig.withDevice(1, 16 << 20);
+        Options plain = Rig.RING.on(device).in(Options.defaults().withCompression(Compression.NONE));
+        Operations.copy(Location.of(place), Location.of(Place.LOCATION), plain);
+        try (LogView copy = Forelog.openView(Place.LOCATION, plain)) {
+            assertThat(copy.nextSequence()).isEqualTo(1000);
+        }
     }
 
     @Test

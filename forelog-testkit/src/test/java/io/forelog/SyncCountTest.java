@@ -89,7 +89,7 @@ class SyncCountTest {
             log.workers.runFor(Duration.ofSeconds(1));
         }
         assertThat(syncs).hasValue(10);
-        log.workers.runFor(Duration.ofSeconds(5));
+        log.workers.runFor(Duration.ofSeconds(2));
         assertThat(syncs).as("with the frame that vouches for the last").hasValue(11);
         log.append(10);
         log.workers.runFor(Duration.ofMillis(500));

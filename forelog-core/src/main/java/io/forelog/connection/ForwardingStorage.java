@@ -118,13 +118,8 @@ public abstract class ForwardingStorage implements Storage {
     }
 
     @Override
-    public boolean canPeek() {
-        return storage.canPeek();
-    }
-
-    @Override
-    public int peek(Segment segment, ByteBuffer into) throws IOException {
-        return storage.peek(segment, into);
+    public boolean watch(Runnable listener) {
+        return storage.watch(listener);
     }
 
     @Override

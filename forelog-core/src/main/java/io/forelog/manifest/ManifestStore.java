@@ -13,7 +13,6 @@ import io.forelog.storage.Versioned;
 import io.forelog.storage.support.ValueNames;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 public final class ManifestStore {
 
     private final Storage storage;
-    private volatile @Nullable Versioned stored;
+    private @Nullable Versioned stored;
     private @Nullable Manifest manifest;
 
     public ManifestStore(Storage storage) {
@@ -67,15 +66,6 @@ public final class ManifestStore {
             remember(written, next);
         }
         return written != null;
-    }
-
-    /** Whether a glance shows the manifest that was seen last. Any thread may call this. */
-    public boolean seemsCurrent() throws IOException {
-        Versioned last = stored;
-        return last != null
-                && Arrays.equals(
-                        Arrays.copyOf(last.bytes(), ManifestCodec.START_BYTES),
-                        storage.glance(ValueNames.MANIFEST, ManifestCodec.START_BYTES));
     }
 
     /** The manifest that was seen last, as it is stored. */

@@ -54,7 +54,8 @@ public final class OwnerState implements SnapshotSource {
         ownership.adopt(store.stored(), manifest);
         this.store = store;
         this.life = connection.life();
-        this.ofCommits = new Followers(new Polling(connection, new OthersCommits()));
+        this.ofCommits = new Followers(
+                new Polling(connection.storage(), () -> fresh(Freshness.COMMITS))); // Other processes commit too.
         this.reclaimer = reclaimer;
         this.epoch = manifest.owner().epoch();
         this.snapshot = new AtomicReference<>(new Snapshot(manifest));
@@ -231,18 +232,5 @@ public final class OwnerState implements SnapshotSource {
     private void wakeReaders() {
         ofRecords.changed();
         ofCommits.changed();
-    }
-
-    /** Nothing tells the owner when another process commits. */
-    private final class OthersCommits implements Polling.Subject {
-        @Override
-        public void look() throws IOException {
-            fresh(Freshness.COMMITS);
-        }
-
-        @Override
-        public boolean seemsUnchanged() throws IOException {
-            return store.seemsCurrent();
-        }
     }
 }

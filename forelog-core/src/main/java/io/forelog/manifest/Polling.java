@@ -1,95 +1,77 @@
 package io.forelog.manifest;
 
-import io.forelog.connection.Connection;
-import io.forelog.pool.Workers;
+import io.forelog.pool.IoTask;
 import io.forelog.storage.Storage;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Looks at the storage for what other processes have changed: soon after a reader has begun to wait, and then less and less
- * often, down to the storage's poll interval. For one thread at a time.
- *
- * <p>Where the storage can be {@linkplain Storage#canPeek peeked at}, most looks are left out for a peek. Waking up for
- * that would cost more than the peek itself, so once the log is quiet, one thread peeks for all logs.
+ * often, down to the storage's poll interval. Once the log is quiet, a storage that can {@linkplain Storage#watch tell of the next
+ * change} is hardly looked at until it does. For one thread at a time.
  */
 public final class Polling {
     private static final long SHORTEST_PAUSE_NANOS = 500_000;
 
-    /** A peek is only a hint. It misses damage, and files that are replaced. */
-    private static final long LONGEST_WITHOUT_A_LOOK_NANOS = TimeUnit.SECONDS.toNanos(2);
+    /** A busy log would tell of each write, so it is polled. */
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(100);
 
-    /** What is polled. */
-    public interface Subject {
-        /** Reads the storage, and tells the followers of any change. */
-        void look() throws IOException;
+    /** A storage may fail to tell, as when a directory is moved. */
+    private static final long LONGEST_WATCH_NANOS = TimeUnit.SECONDS.toNanos(10);
 
-        /** Peeks, and returns whether that shows nothing new. Any thread may call it. */
-        boolean seemsUnchanged() throws IOException;
-    }
-
-    private final Subject subject;
     private final Storage storage;
-    private final Workers workers;
+    private final IoTask look;
     private final long intervalNanos;
-    private final AtomicBoolean watched = new AtomicBoolean();
-    private volatile @Nullable Thread sleeper;
-    private long lookedNanos = System.nanoTime();
 
-    public Polling(Connection connection, Subject subject) {
-        this.subject = subject;
-        this.storage = connection.storage();
-        this.workers = connection.workers();
+    /** When the storage was last asked to tell, or has told. */
+    private volatile long watchNanos = System.nanoTime() - QUIET_NANOS;
+
+    private volatile boolean watching;
+    private volatile @Nullable Thread sleeper;
+
+    /** The look reads the storage, and tells the followers of any change. */
+    public Polling(Storage storage, IoTask look) {
+        this.storage = storage;
+        this.look = look;
         this.intervalNanos = storage.traits().pollInterval().toNanos();
     }
 
     /** Pauses for no more than that time, and then looks, unless the wait is done. */
     void step(long waitedNanos, long mostNanos, BooleanSupplier done) throws IOException {
         long pause = Math.min(intervalNanos, SHORTEST_PAUSE_NANOS + waitedNanos / 2);
-        boolean peeks = storage.canPeek();
-        if (peeks && pause == intervalNanos) {
-            sleeper = Thread.currentThread();
-            pause = isWatched() ? LONGEST_WITHOUT_A_LOOK_NANOS : pause;
-        }
-        LockSupport.parkNanos(this, Math.min(mostNanos, pause));
-        sleeper = null;
-        long now = System.nanoTime();
-        if (!done.getAsBoolean() && (!peeks || now - lookedNanos >= LONGEST_WITHOUT_A_LOOK_NANOS || mayHaveChanged())) {
-            lookedNanos = now;
-            subject.look();
-        }
-    }
-
-    private boolean isWatched() {
-        if (watched.compareAndSet(false, true) && !workers.watch(this::peekForSleeper)) {
-            watched.set(false);
-        }
-        return watched.get();
-    }
-
-    /** Returns whether it wants to be called again. */
-    private boolean peekForSleeper() {
-        Thread thread = sleeper;
-        if (thread == null) {
-            watched.set(false);
-            // One who has come meanwhile may have seen that it is still being watched for.
-            return sleeper != null && watched.compareAndSet(false, true);
-        }
-        if (mayHaveChanged()) {
-            LockSupport.unpark(thread);
-        }
-        return true;
-    }
-
-    private boolean mayHaveChanged() {
+        long quiet = System.nanoTime() - watchNanos;
+        sleeper = Thread.currentThread(); // Before `watching` is read, so that a change either shows there or wakes it.
         try {
-            return !subject.seemsUnchanged();
-        } catch (IOException | RuntimeException e) {
-            return true; // The look will meet the trouble, and has a caller to tell.
+            if (watching) {
+                LockSupport.parkNanos(this, Math.min(mostNanos, Math.min(LONGEST_WATCH_NANOS, pause + 4 * quiet)));
+            } else if (pause < intervalNanos || quiet < QUIET_NANOS || !watch()) {
+                LockSupport.parkNanos(this, Math.min(mostNanos, pause));
+            }
+        } finally {
+            sleeper = null;
         }
+        // Also at once after a watch has begun, which tells nothing of earlier changes.
+        if (!done.getAsBoolean()) {
+            look.run();
+        }
+    }
+
+    private boolean watch() {
+        watchNanos = System.nanoTime();
+        watching = true;
+        if (storage.watch(this::told)) {
+            return true;
+        }
+        watching = false;
+        return false;
+    }
+
+    private void told() {
+        watchNanos = System.nanoTime();
+        watching = false;
+        LockSupport.unpark(sleeper);
     }
 }

@@ -11,7 +11,6 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +29,10 @@ public final class SharedWorkers implements Workers {
 
     private final boolean takesTurns;
 
-    // Guarded by this. The volatile ones are also read without.
+    // Guarded by this. The volatile one is also read without.
     private final List<Future<?>> scheduled = new ArrayList<>();
     private volatile @Nullable Threads threads;
-    private volatile boolean closed;
+    private boolean closed;
 
     /**
      * Makes a share.
@@ -61,14 +60,6 @@ public final class SharedWorkers implements Workers {
     public boolean othersAreWaiting() {
         Threads used = threads;
         return takesTurns && used != null && used.gate.isCrowded();
-    }
-
-    @Override
-    public synchronized boolean watch(BooleanSupplier goesOn) {
-        if (!closed) {
-            threads().rounds.add(() -> !closed && goesOn.getAsBoolean());
-        }
-        return !closed;
     }
 
     @Override
@@ -125,7 +116,7 @@ public final class SharedWorkers implements Workers {
                 0, Integer.MAX_VALUE, KEEP_ALIVE_SECONDS, TimeUnit.SECONDS, new SynchronousQueue<>(), this);
         final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(1, this);
         final Gate gate = new Gate(MOST_AT_ONCE, pool, this::afterPatience);
-        final Rounds rounds = new Rounds(pool, timer);
+
         final Set<Thread> started = ConcurrentHashMap.newKeySet();
         final AtomicInteger count = new AtomicInteger();
 

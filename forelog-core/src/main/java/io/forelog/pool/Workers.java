@@ -1,7 +1,5 @@
 package io.forelog.pool;
 
-import java.util.function.BooleanSupplier;
-
 /**
  * Runs a log's background work. No blocking call may rely on a task being started: whoever needs the result of work
  * that has not begun does that work itself.
@@ -17,14 +15,6 @@ public interface Workers extends AutoCloseable {
 
     /** Runs the task after a delay, unless this is closed first. It must not block. */
     void schedule(Runnable task, long delayMillis);
-
-    /**
-     * Runs a quick test every 20 ms, until that returns false or this is closed. All logs share the thread that wakes up for
-     * it. Returns false if the caller must do without.
-     */
-    default boolean watch(BooleanSupplier goesOn) {
-        return false;
-    }
 
     /** The time by which delays pass, as {@link System#nanoTime} has it. */
     default long nanoTime() {

@@ -4,7 +4,6 @@ import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
-import io.forelog.format.Frame;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
@@ -17,7 +16,6 @@ import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
 import io.forelog.storage.support.Attempts;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -41,8 +39,8 @@ public final class ViewState implements SnapshotSource {
     public ViewState(Connection connection) throws IOException {
         this.storage = connection.storage();
         this.life = connection.life();
-        this.ofRecords = new Followers(new Polling(connection, new Awaited(Freshness.RECORDS)));
-        this.ofCommits = new Followers(new Polling(connection, new Awaited(Freshness.COMMITS)));
+        this.ofRecords = new Followers(new Polling(storage, this::loadManifestAndTail));
+        this.ofCommits = new Followers(new Polling(storage, this::loadManifest));
         this.store = new ManifestStore(storage);
         this.snapshot = new Snapshot(store.require());
         life.onChange(() -> {
@@ -130,7 +128,12 @@ public final class ViewState implements SnapshotSource {
             for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {
                 Commits next = change.apply(loadManifestAndTail().current());
                 // Only the commits: what the manifest says of segments is the owner's word.
-                if (next == null || store.swap(snapshot.manifest().with(next))) {
+                if (next == null) {
+                    return;
+                }
+                Manifest changed = snapshot.manifest().with(next);
+                if (store.swap(changed)) {
+                    publish(snapshot.withManifest(changed));
                     return;
                 }
             }
@@ -174,33 +177,5 @@ public final class ViewState implements SnapshotSource {
                                 || life.state() == LifeCycle.State.CLOSED
                                 || stopped.getAsBoolean(),
                         mostNanos);
-    }
-
-    private final class Awaited implements Polling.Subject {
-        private final Freshness wanted;
-
-        Awaited(Freshness wanted) {
-            this.wanted = wanted;
-        }
-
-        @Override
-        public void look() throws IOException {
-            fresh(wanted);
-        }
-
-        @Override
-        public boolean seemsUnchanged() throws IOException {
-            Snapshot now = snapshot;
-            return store.seemsCurrent()
-                    && (wanted == Freshness.COMMITS || !now.manifest().lastIsActive() || nothingFollows(now));
-        }
-
-        private boolean nothingFollows(Snapshot now) throws IOException {
-            SegmentEntry tail = now.tail();
-            ByteBuffer next = ByteBuffer.allocate(Frame.HEADER_BYTES);
-            return tail != null
-                    && (storage.peek(tail.stored(), next) < Frame.HEADER_BYTES
-                            || !new Frame(now.manifest().logId(), tail.id()).read(next, 0, tail.end()));
-        }
     }
 }

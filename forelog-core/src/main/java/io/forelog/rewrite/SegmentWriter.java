@@ -56,7 +56,8 @@ public final class SegmentWriter implements Closeable {
             plainBytes += bytes;
             likelyBytes += source.packing().codec() == packer.packing().codec() ? source.bytes() : bytes;
         }
-        long mostBytes = roomFor(plainBytes, header, packer.packing(), alignment);
+        // Long frames are split, if the records are to be plain.
+        long mostBytes = roomFor(plainBytes + plainBytes / 64, header, packer.packing(), alignment);
         // A ring need not have room for the plain records, if they have shrunk before.
         long leastBytes = storage.traits().capacity() == Long.MAX_VALUE
                 ? mostBytes

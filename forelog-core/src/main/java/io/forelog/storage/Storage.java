@@ -192,25 +192,14 @@ public interface Storage extends Closeable {
     int read(Segment segment, long position, ByteBuffer into) throws IOException;
 
     /**
-     * Tells whether {@link #peek} works, and whether it and {@link #glance} cost microseconds and show the writes of other
-     * processes at once, also without {@link #lock}. Readers that wait then use them, and read only when they show news.
+     * Asks to be told of the next change that any process makes to the log, so that waiting readers need not poll. That is a
+     * hint: it may come without a change, and a reader still looks every few seconds.
      *
-     * @return always the same
+     * @param listener to be run once, on any thread, unless the storage is closed first; it does not block
+     * @return false if the storage cannot tell
      */
-    default boolean canPeek() {
+    default boolean watch(Runnable listener) {
         return false;
-    }
-
-    /**
-     * Shows what follows the known bytes of a segment. That is a hint: the bytes need not be durable.
-     *
-     * @param segment the segment, whose {@link Segment#bytes()} say where to start
-     * @param into the buffer, whose position advances
-     * @return how many bytes were read
-     * @throws IOException if they cannot be read
-     */
-    default int peek(Segment segment, ByteBuffer into) throws IOException {
-        return read(segment, segment.bytes(), into);
     }
 
     /**

@@ -1,17 +1,16 @@
 package io.forelog.write;
 
 import io.forelog.pool.Workers;
-import java.util.OptionalLong;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
 
 /**
  * Runs a task when no flush has ended for a moment. It uses no timer while the log stays idle. Since the task costs a sync,
- * it waits longer for a writer whose pauses have been short.
+ * it waits longer for a slow writer: one whose last two flushes of records were more than a moment apart, but not long.
  */
 final class IdleWatch {
-    private static final long QUIET_MILLIS = 200;
-    private static final long SLOW_WRITER_MILLIS = 2500;
+    private static final long QUIET_NANOS = TimeUnit.MILLISECONDS.toNanos(200);
+    private static final long SLOW_WRITER_NANOS = TimeUnit.MILLISECONDS.toNanos(2500);
 
     private final ReentrantLock lock;
     private final Workers workers;
@@ -19,32 +18,29 @@ final class IdleWatch {
 
     // Guarded by `lock`, under which the task runs too.
     private boolean watching;
-    private boolean flushed;
-    private long quietMillis = QUIET_MILLIS;
-
-    /** When the log went idle; empty once records have come again. */
-    private OptionalLong idleSince = OptionalLong.empty();
+    private long recordsNanos;
+    private long idleNanos;
 
     IdleWatch(ReentrantLock lock, Workers workers, Runnable whenIdle) {
         this.lock = lock;
         this.workers = workers;
         this.whenIdle = whenIdle;
+        this.recordsNanos = workers.nanoTime() - SLOW_WRITER_NANOS;
     }
 
     void flushEnded(boolean hadRecords) {
-        if (hadRecords && idleSince.isPresent()) {
-            long pauseMillis = TimeUnit.NANOSECONDS.toMillis(workers.nanoTime() - idleSince.getAsLong());
-            quietMillis = quietMillis + pauseMillis < SLOW_WRITER_MILLIS ? SLOW_WRITER_MILLIS : QUIET_MILLIS;
-            idleSince = OptionalLong.empty();
-        }
-        flushed = watching;
-        watch();
+        long now = workers.nanoTime();
+        long pause = now - recordsNanos;
+        recordsNanos = hadRecords ? now : recordsNanos;
+        idleNanos = now
+                + (hadRecords && pause >= QUIET_NANOS && pause < SLOW_WRITER_NANOS ? SLOW_WRITER_NANOS : QUIET_NANOS);
+        watch(QUIET_NANOS);
     }
 
-    private void watch() {
+    private void watch(long nanos) {
         if (!watching) {
             try {
-                workers.schedule(this::look, quietMillis);
+                workers.schedule(this::look, TimeUnit.NANOSECONDS.toMillis(nanos) + 1);
                 watching = true;
             } catch (RuntimeException | OutOfMemoryError e) {
                 // The flush must be acknowledged all the same. The next one tries again.
@@ -57,11 +53,10 @@ final class IdleWatch {
         lock.lock();
         try {
             watching = false;
-            if (flushed) {
-                flushed = false;
-                watch();
+            long left = idleNanos - workers.nanoTime();
+            if (left > 0) {
+                watch(Math.min(left, QUIET_NANOS));
             } else {
-                idleSince = idleSince.isPresent() ? idleSince : OptionalLong.of(workers.nanoTime());
                 whenIdle.run();
             }
         } finally {

@@ -25,7 +25,7 @@ final class Appends {
     private Appends() {}
 
     static void run(Bench bench) throws Exception {
-        blocking(bench, ONE, 1, Entrant.withBareLoops(bench, ONE));
+        alone(bench, Entrant.withBareLoops(bench, ONE));
         List<Contender> many = bench.entering(
                 MANY,
                 contender -> contender.syncs() && contender != Contender.BARE,
@@ -48,6 +48,24 @@ final class Appends {
 
     static long turnNanos(Bench bench) {
         return bench.quick ? TURN_NANOS * 3 / 10 : TURN_NANOS;
+    }
+
+    private static void alone(Bench bench, List<Entrant> entering) throws Exception {
+        for (int round = -1; round < 2 * bench.rounds - 1; round++) {
+            try (SideBySide open = new SideBySide(bench, entering)) {
+                Bench.inTurns(round < 0 ? 200 : bench.quick ? 30 : 80, open.players, player -> {
+                    for (int i = 0; i < 100; i++) {
+                        long before = System.nanoTime();
+                        player.log().append(VALUE);
+                        player.nanos().recordValue(System.nanoTime() - before);
+                    }
+                });
+                for (SideBySide.Player player : round < 0 ? List.<SideBySide.Player>of() : open.players) {
+                    bench.results.add(ONE, player.title(), 1e9 / player.nanos().getMean());
+                    bench.results.series(ONE, player.title()).nanos.add(player.nanos());
+                }
+            }
+        }
     }
 
     private static void blocking(Bench bench, Workload workload, int threads, List<Entrant> entering) throws Exception {

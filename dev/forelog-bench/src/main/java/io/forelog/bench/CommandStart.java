@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** The CPU time, user and system, of {@code forelog info} on a small log, with its launcher. */
 final class CommandStart {
@@ -27,7 +28,15 @@ final class CommandStart {
         }
         ProcessBuilder info = new ProcessBuilder(launcher().toString(), "info", location);
         info.environment().putAll(environment);
-        // The first runs may build the tool, or what speeds up its start.
+        // The first runs may build the tool, and then have its class archive made in the background.
+        Child.complete(info);
+        Path archives = launcher().resolveSibling("forelog-cli/target/archives");
+        for (int left = 60; left > 0; left--) {
+            Thread.sleep(1000);
+            try (Stream<Path> files = Files.list(archives)) {
+                left = files.anyMatch(Files::isDirectory) ? left : 0;
+            }
+        }
         for (int round = -3; round < 2 * bench.rounds - 1; round++) {
             long before = ticksOfChildren();
             Child.complete(info);

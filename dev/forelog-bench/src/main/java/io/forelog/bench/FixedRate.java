@@ -5,10 +5,10 @@ import io.forelog.Options;
 import io.forelog.bench.Results.Workload;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
-import org.HdrHistogram.Histogram;
 
 /** The latency of 2,000 durable appends a second. Each counts from when it was due, so a stall counts for all it delays. */
 final class FixedRate {
@@ -16,9 +16,10 @@ final class FixedRate {
     static final Workload P999 = new Workload("2,000 appends a second, p99.9", "µs");
 
     private static final Workload REMOVED =
-            new Workload("2,000 appends a second, removed by retention", "records a turn");
+            new Workload("2,000 appends a second, removed by retention", "records a round");
     private static final long PERIOD_NANOS = 500_000;
     private static final int APPENDS_A_SEGMENT = 5000;
+    private static final int APPENDS_A_TURN = 250;
     private static final byte[] VALUE = Bench.value(256);
 
     /** Parking overshoots, so this much of each wait is spent spinning. */
@@ -34,25 +35,35 @@ final class FixedRate {
                         : entrant)
                 .toList();
         entering.forEach(entrant -> bench.results.series(P999, entrant.title()));
-        Bench.inTurns(1, entering, entrant -> {
-            try (Log log = entrant.openNew(bench)) {
-                paced(log, 2 * APPENDS_A_SEGMENT, 0);
+        try (SideBySide open = new SideBySide(bench, entering)) {
+            Bench.inTurns(1, open.players, player -> paced(player, 2 * APPENDS_A_SEGMENT, 0));
+        }
+        for (int round = 0; round < bench.rounds; round++) {
+            try (SideBySide open = new SideBySide(bench, entering)) {
+                round(bench, open.players);
             }
-        });
-        Bench.inTurns(bench.rounds, entering, entrant -> turn(bench, entrant));
+        }
     }
 
-    private static void turn(Bench bench, Entrant entrant) throws Exception {
-        try (Log log = entrant.openNew(bench)) {
-            paced(log, 200, PERIOD_NANOS);
-            long first = log instanceof ForelogLog own ? own.log.firstSequence() : 0;
-            Histogram nanos = paced(log, (bench.quick ? 1 : 2) * APPENDS_A_SEGMENT, PERIOD_NANOS);
-            bench.results.add(P99, entrant.title(), nanos.getValueAtPercentile(99) / 1e3);
-            bench.results.add(P999, entrant.title(), nanos.getValueAtPercentile(99.9) / 1e3);
-            bench.results.series(P99, entrant.title()).nanos.add(nanos);
-            if (log instanceof ForelogLog own) {
-                bench.results.add(REMOVED, entrant.title(), (double) (own.log.firstSequence() - first));
+    private static void round(Bench bench, List<SideBySide.Player> players) throws Exception {
+        Map<ForelogLog, Long> firsts = new HashMap<>();
+        for (SideBySide.Player player : players) {
+            paced(player, APPENDS_A_TURN, PERIOD_NANOS);
+            player.nanos().reset();
+            if (player.log() instanceof ForelogLog own) {
+                firsts.put(own, own.log.firstSequence());
             }
+        }
+        int turns = (bench.quick ? 1 : 2) * APPENDS_A_SEGMENT / APPENDS_A_TURN;
+        Bench.inTurns(turns, players, player -> paced(player, APPENDS_A_TURN, PERIOD_NANOS));
+        for (SideBySide.Player player : players) {
+            bench.results.add(P99, player.title(), player.nanos().getValueAtPercentile(99) / 1e3);
+            bench.results.add(P999, player.title(), player.nanos().getValueAtPercentile(99.9) / 1e3);
+            bench.results.series(P99, player.title()).nanos.add(player.nanos());
+        }
+        for (Map.Entry<ForelogLog, Long> first : firsts.entrySet()) {
+            bench.results.add(REMOVED, Contender.FORELOG.title, (double)
+                    (first.getKey().log.firstSequence() - first.getValue()));
         }
     }
 
@@ -77,16 +88,14 @@ final class FixedRate {
         return own;
     }
 
-    private static Histogram paced(Log log, int appends, long periodNanos) throws Exception {
-        Histogram nanos = new Histogram(TimeUnit.HOURS.toNanos(1), 3);
+    private static void paced(SideBySide.Player player, int appends, long periodNanos) throws Exception {
         long due = System.nanoTime();
         for (int i = 0; i < appends; i++) {
             due += periodNanos;
             waitUntil(due);
-            log.append(VALUE);
-            nanos.recordValue(System.nanoTime() - due);
+            player.log().append(VALUE);
+            player.nanos().recordValue(System.nanoTime() - due);
         }
-        return nanos;
     }
 
     private static void waitUntil(long due) {

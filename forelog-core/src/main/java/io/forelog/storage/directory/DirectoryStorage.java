@@ -35,6 +35,7 @@ public final class DirectoryStorage implements Storage {
     private final OpenSegments openSegments;
     private final Recycler recycler;
     private final FilesAhead ahead;
+    private final DirectoryChanges changes;
     private volatile @Nullable ProcessLock ownership;
 
     public DirectoryStorage(Path location) throws IOException {
@@ -47,6 +48,7 @@ public final class DirectoryStorage implements Storage {
         openSegments = new OpenSegments(directory);
         recycler = new Recycler(directory);
         ahead = new FilesAhead(directory);
+        changes = new DirectoryChanges(location.toAbsolutePath());
     }
 
     @Override
@@ -196,15 +198,8 @@ public final class DirectoryStorage implements Storage {
     }
 
     @Override
-    public boolean canPeek() {
-        return directory.isLocal();
-    }
-
-    @Override
-    public int peek(Segment segment, ByteBuffer into) throws IOException {
-        try (OpenSegments.Handle handle = openSegments.borrow(segment, 0)) {
-            return handle.file.read(segment.bytes(), into);
-        }
+    public boolean watch(Runnable listener) {
+        return changes.watch(listener);
     }
 
     @Override
@@ -266,6 +261,7 @@ public final class DirectoryStorage implements Storage {
 
     @Override
     public void close() throws IOException {
+        changes.close();
         openSegments.close();
         recycler.stop();
         ahead.deleteAll();

@@ -38,7 +38,6 @@ final class LogDirectory implements Closeable {
 
     private final Path path;
     private volatile @Nullable Pin pin;
-    private volatile @Nullable Boolean local;
 
     LogDirectory(Path path) {
         this.path = path;
@@ -221,16 +220,6 @@ final class LogDirectory implements Closeable {
     /** 0 if there is no such file. With more than 1 it is part of someone's snapshot, and its bytes must stay. */
     int links(String name) throws IOException {
         return FileFacts.links(path.resolve(name));
-    }
-
-    /** Whether the file system is one on which an open file is known to show all writes of others. */
-    boolean isLocal() {
-        Boolean known = local;
-        if (known == null) {
-            known = FileFacts.isLocal(path);
-            local = known;
-        }
-        return known;
     }
 
     long size(String name) throws IOException {

@@ -33,11 +33,11 @@ public final class FileFacts {
         }
     }
 
-    /** Whether the file system is of a kind that only this machine writes. For any other kind, that is not known. */
-    public static boolean isLocal(Path path) {
-        FileStore store = store(path);
+    /** Whether the system is known to tell of each write at once. It cannot for other machines, and beyond Linux the JDK may poll. */
+    public static boolean tellsOfChanges(Path path) {
+        FileStore store = System.getProperty("os.name", "").equals("Linux") ? store(path) : null;
         return store != null
-                && Set.of("ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay", "apfs")
+                && Set.of("ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "tmpfs", "overlay")
                         .contains(store.type());
     }
 
