@@ -51,6 +51,20 @@ class FollowersTest {
     }
 
     @Test
+    void commitThroughAViewWakesItsOwnReaders(@TempDir Path place) throws Exception {
+        try (Forelog log = Forelog.open(place);
+                LogView view = Forelog.openView(place);
+                LogReader reader = view.committedReader(0)) {
+            log.append(new byte[8]);
+            FutureTask<Boolean> waiting = Logs.parked(() -> reader.next(FOREVER));
+            view.commitBefore(1);
+            assertThat(view.access.state().known().manifest().commits().committed())
+                    .isOne();
+            assertThat(waiting.get()).isTrue();
+        }
+    }
+
+    @Test
     void anotherReaderPollsWhenTheFirstIsClosed(@TempDir Path place) throws Exception {
         try (Forelog log = Forelog.open(place);
                 LogView view = Forelog.openView(place);

@@ -140,7 +140,7 @@ class CrashSearchTest {
         }),
         SAVED_TAIL(log -> {
             log.options = log.options.withSegmentSize(12 << 10).withBufferSize(4096);
-            log.recheckBytes = 256;
+            log.miniature = true;
             log.reopen();
             fill(log, 3);
             log.workers.idle();
@@ -152,6 +152,24 @@ class CrashSearchTest {
             log.workers.idle();
             log.truncateFrom(2);
             fill(log, 1);
+        }),
+        ONE_THREAD_SYNCS_FOR_ALL(log -> {
+            log.options = log.options.withSegmentSize(1 << 20);
+            log.miniature = true;
+            log.reopen();
+            log.append(100);
+            for (int i = 0; i < 2; i++) {
+                log.afterSyncs.add(() -> {
+                    log.workers.runReady();
+                    for (int flush = 0; flush < 2; flush++) {
+                        log.appendAsync(900);
+                        log.workers.runReady();
+                    }
+                });
+            }
+            log.appendAsync(900);
+            log.workers.runReady();
+            log.sync();
         }),
         PADDED_FLUSHES(log -> {
             log.append(10);
@@ -195,7 +213,7 @@ class CrashSearchTest {
         for (long seed = Effort.SEED; seed < Effort.SEED + Effort.ROUNDS; seed++) {
             Driver driver = new Driver(rig, rig.newDisk(seed), SMALL);
             driver.packingTurn = packingTurn.applyAsInt(seed);
-            driver.recheckBytes = seed % 2 == 0 ? 256 : 0;
+            driver.miniature = seed % 2 == 0;
             int states = CrashSearch.search(driver, "seed " + seed, workload.script);
             assertThat(states).as("distinct crash states").isGreaterThan(500);
             STATES.addAndGet(states);

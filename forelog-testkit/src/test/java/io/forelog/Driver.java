@@ -4,16 +4,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Model.Content;
 import io.forelog.Model.Item;
-import io.forelog.connection.ForwardingStorage;
-import io.forelog.storage.Storage;
-import io.forelog.storage.Traits;
 import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.time.Clock;
 import java.time.Instant;
 import java.time.ZoneOffset;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
@@ -25,7 +24,7 @@ import java.util.stream.Stream;
 final class Driver {
     private static final Clock STILL = Clock.fixed(Instant.EPOCH, ZoneOffset.UTC);
 
-    private interface Step {
+    interface Step {
         void run() throws IOException;
     }
 
@@ -43,8 +42,11 @@ final class Driver {
     /** Unless it is negative: which of the {@link Packings} the last owner had. Each takes the next. */
     int packingTurn = -1;
 
-    /** Unless it is 0, it replaces the storage's own, so that an open skips the start of a small segment too. */
-    int recheckBytes;
+    /** Whether the storage is {@link Miniature}, so that a few records take the ways of large logs. */
+    boolean miniature;
+
+    /** Each is run once, when a segment of such a storage has been synced and the log has not heard of it yet. */
+    final Deque<Step> afterSyncs = new ArrayDeque<>();
 
     Model model = new Model();
 
@@ -70,7 +72,7 @@ final class Driver {
         others.forEach(other -> driver.others.add(other.copy()));
         driver.serial = serial + 100_000;
         driver.packingTurn = packingTurn;
-        driver.recheckBytes = recheckBytes;
+        driver.miniature = miniature;
         return driver;
     }
 
@@ -88,18 +90,8 @@ final class Driver {
 
     private Options placed() {
         Place place = rig.on(disk);
-        return between.apply(recheckBytes == 0 ? place : () -> rechecking(place.connect()))
+        return between.apply(miniature ? () -> new Miniature(place.connect(), afterSyncs) : place)
                 .in(keyed().withClock(STILL));
-    }
-
-    private Storage rechecking(Storage storage) {
-        Traits traits = storage.traits().withRecheckBytes(recheckBytes);
-        return new ForwardingStorage(storage) {
-            @Override
-            public Traits traits() {
-                return traits;
-            }
-        };
     }
 
     void open() throws IOException {

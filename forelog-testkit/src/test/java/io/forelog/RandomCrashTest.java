@@ -54,6 +54,7 @@ class RandomCrashTest {
                 Random random = new Random(new SplittableRandom(seed).nextLong());
                 Driver driver = new Driver(rig, rig.newDisk(seed), options(random));
                 driver.packingTurn = seed % 2 == 0 ? 0 : -1;
+                driver.miniature = seed % 3 != 0;
                 for (int life = 0; life < 30; life++) {
                     driver = liveUntilCrash(driver, random);
                     driver.options = options(random);

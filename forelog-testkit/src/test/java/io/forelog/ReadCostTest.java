@@ -103,7 +103,7 @@ class ReadCostTest {
         }
         try (LogView view = Forelog.openView(place);
                 LogReader reader = view.reverseReader(0, Long.MAX_VALUE)) {
-            for (long sequence = records + 2; sequence >= 0; sequence--) {
+            for (long sequence = records + 2L; sequence >= 0; sequence--) {
                 assertThat(reader.next() && reader.sequence() == sequence).isTrue();
             }
         }

@@ -21,7 +21,7 @@ final class Storages {
     static Place overlapping(Place place) {
         return () -> {
             Storage storage = place.connect();
-            Traits traits = storage.traits().withOverlap(3, 0);
+            Traits traits = storage.traits().withOverlap(3, 0).withRecheckBytes(256);
             return intercepted(() -> storage, (method, arguments) -> method.equals("traits") ? traits : null)
                     .connect();
         };

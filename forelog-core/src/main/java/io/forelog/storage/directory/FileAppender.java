@@ -21,6 +21,9 @@ final class FileAppender implements Appender {
     private static final long LEAST_ZEROED_BYTES = 16 << 10;
     private static final long MOST_ZEROED_BYTES = 1 << 20;
 
+    /** Zeroing for more flushes than this saves little more, and makes the one that does it stand out. */
+    private static final long MOST_ZEROED_FLUSHES = 400;
+
     private final LogDirectory directory;
     private final SegmentId id;
     private final @Nullable Object identity;
@@ -52,8 +55,8 @@ final class FileAppender implements Appender {
 
     @Override
     public void write(long number, long position, ByteBuffer frames) throws IOException {
-        boolean small = frames.remaining() < SMALL_FLUSH_BYTES;
-        boolean grows = claim(position + frames.remaining());
+        int bytes = frames.remaining();
+        boolean grows = claim(position + bytes);
         long start = OverwriteCheck.startOf(frames);
         writing.lock();
         try {
@@ -65,8 +68,8 @@ final class FileAppender implements Appender {
         } finally {
             writing.unlock();
         }
-        if (grows && small) {
-            zeroAhead();
+        if (grows && bytes < SMALL_FLUSH_BYTES) {
+            zeroAhead(Math.max(LEAST_ZEROED_BYTES, bytes * MOST_ZEROED_FLUSHES));
         }
     }
 
@@ -82,10 +85,10 @@ final class FileAppender implements Appender {
     }
 
     /** Grows the file now, so that the next small flushes overwrite and their syncs have no metadata to write. */
-    private void zeroAhead() throws IOException {
+    private void zeroAhead(long mostBytes) throws IOException {
         growing.lock();
         try {
-            long end = Math.min(wantedBytes, (claimedBytes + zeroingStep) & -4096);
+            long end = Math.min(wantedBytes, (claimedBytes + Math.min(zeroingStep, mostBytes)) & -4096);
             file.writeZeros(claimedBytes, end);
             claimedBytes = Math.max(claimedBytes, end);
             zeroingStep = Math.min(MOST_ZEROED_BYTES, zeroingStep * 2);
