@@ -38,7 +38,7 @@ final class PointReads {
         try (org.rocksdb.Options options = new org.rocksdb.Options()
                         .setCreateIfMissing(true)
                         // A hash index in each block, and a block cache for an eighth of the data.
-                        .optimizeForPointLookup(logBytes(bench.quick) / 8 >> 20)
+                        .optimizeForPointLookup((logBytes(bench.quick) / 8) >> 20)
                         .setOptimizeFiltersForHits(true)
                         .setCompressionType(CompressionType.NO_COMPRESSION);
                 ReadOptions verified = new ReadOptions().setVerifyChecksums(true);
