@@ -119,11 +119,14 @@ public final class DiskFile implements ByteSource, Closeable {
         ByteBuffer stage = from.isDirect() ? null : BufferPool.takeDirect();
         try {
             while (from.hasRemaining()) {
+                long at = position + from.position() - start;
                 ByteBuffer piece = piece(from, stage);
                 if (stage != null) {
+                    // Up to a multiple of its size in the file, so that the page cache can take each piece as one unit.
+                    stage.limit((int) Math.min(stage.limit(), stage.capacity() - at % stage.capacity()));
                     stage.put(0, from, from.position(), stage.limit());
                 }
-                int count = result(channel.write(piece, position + from.position() - start));
+                int count = result(channel.write(piece, at));
                 from.position(from.position() + count);
             }
         } catch (IOException e) {
