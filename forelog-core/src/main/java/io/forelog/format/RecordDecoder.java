@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordDecoder {
     private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
 
-    private static final FrameRun NO_RUN = new FrameRun(0);
+    private static final int FIELD_MASK = (1 << RecordRun.FIELD_BITS) - 1;
 
     private ByteBuffer bytes = NOTHING;
     private int offset;
@@ -26,12 +26,11 @@ public final class RecordDecoder {
     private int left;
     private boolean first;
     private boolean gaps;
-    private long framePosition;
-    private long frameEndSequence;
 
-    // The frames that follow the present one.
-    private FrameRun run = NO_RUN;
+    // The records of a run that are yet to come.
+    private long[] run = new long[0];
     private int inRun;
+    private int runEnd;
 
     private long sequence;
     private long timestamp;
@@ -48,41 +47,32 @@ public final class RecordDecoder {
         gaps = frame.hasGaps();
         sequence = frame.firstSequence();
         timestamp = frame.firstTimestamp();
-        framePosition = frame.position();
-        frameEndSequence = sequence + left;
-        leaveRun();
+        runEnd = 0;
     }
 
-    /** After a start: has it go on through the run, which lies in the same buffer. False if the frame is not part of that. */
-    public boolean goOnThrough(FrameRun frames) {
-        int at = frames.find(framePosition);
+    /** After a start on that frame: has it go on to the end of the run, which lies in the same buffer. False if the frame is not part of that. */
+    public boolean goOnThrough(RecordRun records, Frame frame) {
+        int at = records.find(frame);
         if (at >= 0) {
-            run = frames;
-            inRun = at + FrameRun.FIELDS;
+            run = records.numbers;
+            inRun = at;
+            runEnd = records.length;
+            left = 0;
+            sequence--;
         }
         return at >= 0;
     }
 
-    private void leaveRun() {
-        run = NO_RUN;
-        inRun = 0;
-    }
-
-    private boolean nextFrame() {
-        if (inRun == run.length) {
-            return false;
+    /** Writes down the frame's records as a run has them. */
+    void decodeAll(long[] into, int from) throws FormatException {
+        for (int at = from; left > 0; at += 2) {
+            decode();
+            into[at] = timestamp;
+            into[at + 1] = ((long) offset << (2 * RecordRun.FIELD_BITS))
+                    + ((keyLength + 1L) << RecordRun.FIELD_BITS)
+                    + valueLength
+                    + 1;
         }
-        long[] fields = run.fields;
-        framePosition = fields[inRun + FrameRun.POSITION];
-        offset = (int) (framePosition - run.base) + Frame.HEADER_BYTES;
-        end = offset + (int) fields[inRun + FrameRun.BODY_BYTES];
-        left = (int) fields[inRun + FrameRun.COUNT];
-        first = true;
-        sequence = fields[inRun + FrameRun.SEQUENCE];
-        timestamp = fields[inRun + FrameRun.TIMESTAMP];
-        frameEndSequence = sequence + left;
-        inRun += FrameRun.FIELDS;
-        return true;
     }
 
     /** Shows a record that was decoded earlier, and whose key and value end at that offset. */
@@ -100,13 +90,28 @@ public final class RecordDecoder {
     public void stop() {
         bytes = NOTHING;
         left = 0;
-        leaveRun();
+        runEnd = 0;
     }
 
     public boolean next() throws FormatException {
-        if (left == 0 && !nextFrame()) {
+        if (inRun < runEnd) {
+            long fields = run[inRun + 1];
+            timestamp = run[inRun];
+            offset = (int) (fields >>> (2 * RecordRun.FIELD_BITS));
+            keyLength = ((int) (fields >>> RecordRun.FIELD_BITS) & FIELD_MASK) - 1;
+            valueLength = ((int) fields & FIELD_MASK) - 1;
+            sequence++;
+            inRun += 2;
+            return true;
+        }
+        if (left == 0) {
             return false;
         }
+        decode();
+        return true;
+    }
+
+    private void decode() throws FormatException {
         long tag = varint();
         if (first) {
             first = false;
@@ -130,7 +135,6 @@ public final class RecordDecoder {
         if (--left == 0 && offset != end) {
             throw malformed();
         }
-        return true;
     }
 
     private long varint() throws FormatException {
@@ -147,18 +151,7 @@ public final class RecordDecoder {
 
     private FormatException malformed() {
         left = 0;
-        leaveRun();
         return FormatException.malformed("the records do not fit their frame");
-    }
-
-    /** The position of the frame that is being decoded. */
-    public long framePosition() {
-        return framePosition;
-    }
-
-    /** The sequence after that frame's records, or less if it has gaps. */
-    public long frameEndSequence() {
-        return frameEndSequence;
     }
 
     public long sequence() {

@@ -14,7 +14,7 @@ public final class Preloading extends Thread {
             format.Manifest storage.Segment storage.directory.OpenSegments$Handle owner.RecoveryDecision
             owner.RecoveryDecision$Claim offline.LaterSegments storage.support.Names read.SegmentScan
             format.SegmentIndex format.SegmentIndex$Span format.IndexEntries read.FrameWalker read.FrameScanner
-            format.RecordDecoder format.FrameRun read.SegmentWindow format.Frame storage.support.BoundedCache$Entry
+            format.RecordDecoder format.RecordRun read.SegmentWindow format.Frame storage.support.BoundedCache$Entry
             pool.SharedWorkers$Threads pool.Gate format.SegmentHeader read.TailVerdict
             storage.file.SwapLocks$Attempt storage.file.SwapLocks storage.file.CopyPair$Writer manifest.OwnerState
             manifest.Followers manifest.OwnershipCheck$Own manifest.Polling

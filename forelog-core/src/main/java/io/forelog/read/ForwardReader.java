@@ -149,9 +149,9 @@ public final class ForwardReader implements RecordReader {
             // The checksums are right, and the records cannot be decoded.
             FrameWalker frames = requireNonNull(segment);
             Damage damage = frames.damage(
-                    records.framePosition(),
+                    frames.frame().position(),
                     wanted,
-                    records.frameEndSequence(),
+                    frames.sequence(),
                     frames.entry().end());
             close();
             throw Fault.damaged(damage);

@@ -3,10 +3,10 @@ package io.forelog.read;
 import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
-import io.forelog.format.FrameRun;
 import io.forelog.format.Packing;
 import io.forelog.format.Preface;
 import io.forelog.format.RecordDecoder;
+import io.forelog.format.RecordRun;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.pool.BufferPool;
@@ -226,7 +226,7 @@ public final class FrameScanner implements AutoCloseable {
 
     /** The checked frames beside the body that was read last, if there are any. */
     @Nullable
-    FrameRun run() {
+    RecordRun run() {
         return window.run();
     }
 

@@ -3,8 +3,8 @@ package io.forelog.read;
 import io.forelog.fault.Damage;
 import io.forelog.format.BodyUnpacker;
 import io.forelog.format.Frame;
-import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
+import io.forelog.format.RecordRun;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
 import io.forelog.storage.Storage;
@@ -107,9 +107,12 @@ public final class FrameWalker implements AutoCloseable {
     }
 
     private void takeRun(RecordDecoder records) {
-        FrameRun run = scanner.run();
+        RecordRun run = scanner.run();
         // Under a key, a plain frame is damage.
-        if (run != null && entry.packing().key() == null && run.end() <= scanner.limit() && records.goOnThrough(run)) {
+        if (run != null
+                && entry.packing().key() == null
+                && run.end() <= scanner.limit()
+                && records.goOnThrough(run, frame)) {
             scanner.skipTo(run.end());
             sequence = run.nextSequence();
         }

@@ -1,6 +1,7 @@
 package io.forelog.read;
 
 import io.forelog.connection.Packers;
+import io.forelog.format.RecordRun;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.manifest.Snapshot;
@@ -51,6 +52,7 @@ final class ReadAhead implements AutoCloseable {
     private final Condition blockDone = lock.newCondition();
     private final Deque<ReadAheadBlock> blocks = new ArrayDeque<>();
     private final Deque<UnpackedBodies> unusedBodies = new ArrayDeque<>();
+    private final Deque<RecordRun> unusedRuns = new ArrayDeque<>();
     private int helpers;
     private int loading;
     private volatile int unclaimed;
@@ -124,7 +126,12 @@ final class ReadAhead implements AutoCloseable {
             int length = (int) Math.min(
                     plain ? BufferPool.BLOCK_BYTES : UnpackedBodies.blockBytes(planned), planned.end() - plannedTo);
             if (length > 0) {
-                blocks.add(new ReadAheadBlock(planned, plannedTo, length, plain ? null : bodies()));
+                blocks.add(new ReadAheadBlock(
+                        planned,
+                        plannedTo,
+                        length,
+                        plain ? null : bodies(),
+                        unusedRuns.isEmpty() ? new RecordRun() : unusedRuns.pop()));
                 unclaimed++;
                 plannedTo += length;
             } else {
@@ -156,6 +163,7 @@ final class ReadAhead implements AutoCloseable {
     }
 
     private void release(ReadAheadBlock block) {
+        unusedRuns.push(block.run().cleared());
         UnpackedBodies bodies = block.release();
         if (bodies != null) {
             unusedBodies.push(bodies);
@@ -265,6 +273,7 @@ final class ReadAhead implements AutoCloseable {
                 blockDone.awaitUninterruptibly();
             }
             unusedBodies.clear();
+            unusedRuns.clear();
         } finally {
             lock.unlock();
         }

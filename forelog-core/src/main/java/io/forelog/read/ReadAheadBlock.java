@@ -2,8 +2,8 @@ package io.forelog.read;
 
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
-import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
+import io.forelog.format.RecordRun;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
 import io.forelog.storage.SegmentId;
@@ -23,7 +23,7 @@ final class ReadAheadBlock {
     private @Nullable ByteBuffer buffer;
     private long checkedFrom;
     private long checkedTo;
-    private final FrameRun run;
+    private final RecordRun run;
 
     /** Null in a plain segment. */
     private final @Nullable UnpackedBodies unpacked;
@@ -35,12 +35,12 @@ final class ReadAheadBlock {
     boolean claimed;
     boolean dropped;
 
-    ReadAheadBlock(SegmentEntry segment, long start, int length, @Nullable UnpackedBodies unpacked) {
+    ReadAheadBlock(SegmentEntry segment, long start, int length, @Nullable UnpackedBodies unpacked, RecordRun run) {
         this.unpacked = unpacked;
         this.segment = segment;
         this.start = start;
         this.length = length;
-        this.run = new FrameRun(start);
+        this.run = run;
     }
 
     /** Reads the bytes. Trouble leaves the block empty: the reader then reads there itself, and meets it in order. */
@@ -81,7 +81,7 @@ final class ReadAheadBlock {
                 if (unpacked != null && frame.isPacked()) {
                     unpacked.add(frame, bytes, offsetOf(at) + Frame.HEADER_BYTES);
                 }
-                run.add(frame);
+                run.add(frame, bytes, offsetOf(at) + Frame.HEADER_BYTES);
                 at = frame.end();
                 checkedTo = at;
             }
@@ -94,7 +94,7 @@ final class ReadAheadBlock {
         return framePosition >= checkedFrom && framePosition < checkedTo;
     }
 
-    FrameRun run() {
+    RecordRun run() {
         return run;
     }
 

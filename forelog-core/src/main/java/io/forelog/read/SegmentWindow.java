@@ -3,8 +3,8 @@ package io.forelog.read;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.format.Frame;
-import io.forelog.format.FrameRun;
 import io.forelog.format.RecordDecoder;
+import io.forelog.format.RecordRun;
 import io.forelog.format.SegmentEntry;
 import io.forelog.pool.BufferPool;
 import io.forelog.storage.Segment;
@@ -63,7 +63,7 @@ final class SegmentWindow implements AutoCloseable {
 
     /** The frames in {@link #buffer} that have been checked already, if it has any. */
     @Nullable
-    FrameRun run() {
+    RecordRun run() {
         return block == null ? null : block.run();
     }
 
