@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -210,11 +210,12 @@ class CompressionTest {
     }
 
     @ParameterizedTest
-    @EnumSource(Rig.class)
-    void everyAcceptedAppendFitsAndTheRoomIsUsedUp(Rig rig) throws IOException {
+    @CsvSource({"DIRECTORY, false", "DIRECTORY, true", "RING, false", "RING, true"})
+    void everyAcceptedAppendFitsAndTheRoomIsUsedUp(Rig rig, boolean withThreads) throws IOException {
         for (int turn = 2; turn < 7; turn++) {
             long room = rig == Rig.RING ? 2 << 20 : 300_000;
-            Options options = rig.on(rig.newDisk(1)).in(Packings.ofTurn(Options.defaults(), turn));
+            Options packed = Packings.ofTurn(Options.defaults(), turn);
+            Options options = rig.on(rig.newDisk(1)).in(withThreads ? packed : packed.withWorkers(ManualWorkers::new));
             try (Forelog log = Forelog.open(Place.LOCATION, rig == Rig.RING ? options : options.withSizeCap(room))) {
                 Random random = new Random(turn);
                 long[] accepted = {0};
@@ -228,7 +229,9 @@ class CompressionTest {
                                 LogFullException.class,
                                 e -> assertThat(e.refused()).isTrue());
                 assertThat(log.sync()).isEqualTo(accepted[0]);
-                assertThat(log.stats().bytes()).isBetween(room * 8 / 10, room);
+                // A segment that threads have made ahead leaves a gap in a ring, whose size depends on their timing.
+                assertThat(log.stats().bytes())
+                        .isBetween(withThreads && rig == Rig.RING ? room / 2 : room * 8 / 10, room);
             }
         }
     }
