@@ -227,13 +227,16 @@ class WritePathTest {
                         false, operation == Operation.WRITE && path.toString().contains("manifest"));
             });
             log.write(new byte[1]);
-            log.write(new byte[4 << 20]);
-            while (!named.get() && !(LockSupport.getBlocker(namer.get()) instanceof Condition)) {
-                Thread.sleep(1);
+            // Of a size that leaves no short piece at its end, which would pass for the segment's header above.
+            log.write(new byte[(4 << 20) + 5000]);
+            try {
+                while (!named.get() && !(LockSupport.getBlocker(namer.get()) instanceof Condition)) {
+                    Thread.sleep(1);
+                }
+                assertThat(named).isFalse();
+            } finally {
+                oldSyncs.release(100);
             }
-            boolean early = named.get();
-            oldSyncs.release(100);
-            assertThat(early).isFalse();
             assertThat(log.sync()).isEqualTo(3);
         }
         assertThat(Forelog.verify(directory).damage()).isEmpty();
