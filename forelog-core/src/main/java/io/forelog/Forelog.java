@@ -86,8 +86,7 @@ public final class Forelog extends LogView {
 
     /**
      * Creates a log or recovers it, and becomes its owner. This reads no segment but the active one, and of a long one
-     * only the end. If it
-     * fails, it has changed no record and holds nothing, and may be tried again.
+     * only the end. If it fails, it has changed no record and holds nothing, and may be tried again.
      *
      * @param location a directory's path, or a location with a scheme
      * @param options how to run it

@@ -51,13 +51,10 @@ public final class IdleRelease extends ForwardingStorage {
     }
 
     private void watch() {
-        if (!watching.get() && watching.compareAndSet(false, true)) {
-            try {
-                workers.schedule(() -> workers.execute(this::release), PERIOD_MILLIS);
-            } catch (RuntimeException | OutOfMemoryError e) {
-                watching.set(false); // The next use tries again.
-                System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for a timer", e);
-            }
+        if (!watching.get()
+                && watching.compareAndSet(false, true)
+                && !workers.trySchedule(() -> workers.execute(this::release), PERIOD_MILLIS)) {
+            watching.set(false); // The next use tries again.
         }
     }
 

@@ -39,14 +39,11 @@ final class TailSaver {
     /** After each flush. It does no I/O. */
     void flushed() {
         SegmentId behind = segmentBehind();
-        if (behind != null && called.compareAndSet(false, true)) {
-            try {
-                // A quick writer has rolled by then, and needs none of this.
-                workers.schedule(() -> workers.execute(() -> save(behind)), delayMillis);
-            } catch (RuntimeException | OutOfMemoryError e) {
-                called.set(false);
-                System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for a timer", e);
-            }
+        // After the delay a quick writer has rolled, and needs none of this.
+        if (behind != null
+                && called.compareAndSet(false, true)
+                && !workers.trySchedule(() -> workers.execute(() -> save(behind)), delayMillis)) {
+            called.set(false);
         }
     }
 

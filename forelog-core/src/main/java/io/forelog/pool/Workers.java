@@ -16,6 +16,17 @@ public interface Workers extends AutoCloseable {
     /** Runs the task after a delay, unless this is closed first. It must not block. */
     void schedule(Runnable task, long delayMillis);
 
+    /** Like {@link #schedule}, for a caller who must not fail by it and will come again. Returns whether it worked. */
+    default boolean trySchedule(Runnable task, long delayMillis) {
+        try {
+            schedule(task, delayMillis);
+            return true;
+        } catch (RuntimeException | OutOfMemoryError e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for a timer", e);
+            return false;
+        }
+    }
+
     /** The time by which delays pass, as {@link System#nanoTime} has it. */
     default long nanoTime() {
         return System.nanoTime();

@@ -158,9 +158,8 @@ public final class ForwardReader implements RecordReader {
         }
     }
 
-    // One method of over 325 bytes, which the JIT compiler does not inline. That keeps the way of most records short,
-    // and
-    // a new JVM has it compiled in a fifth of the time.
+    // One method of over 325 bytes, which the JIT compiler does not inline.
+    // That keeps the way of most records short, so that a new JVM soon has it compiled.
     private boolean advance() throws IOException {
         boolean fresh = false;
         boolean reread = false;

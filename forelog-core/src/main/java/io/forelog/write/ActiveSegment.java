@@ -9,6 +9,7 @@ import io.forelog.format.SegmentLayout;
 import io.forelog.storage.Appender;
 import io.forelog.storage.SegmentId;
 import java.io.IOException;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** A segment that is being written. The writer's lock guards its encoder and its layout. */
@@ -59,9 +60,25 @@ public final class ActiveSegment {
         this.recordLimit = limit - SegmentLayout.closingBytes(limit, settings.alignment());
     }
 
-    static ActiveSegment start(Appender appender, SegmentHeader header, BodyPacker packer, WriteSettings settings) {
+    /** Starts the spare segment at that sequence, after another or none. */
+    static ActiveSegment start(
+            SegmentSupply.Spare spare,
+            UUID logId,
+            long sequence,
+            long nowMillis,
+            @Nullable SegmentEntry before,
+            BodyPacker packer,
+            WriteSettings settings) {
+        SegmentHeader header = new SegmentHeader(
+                logId,
+                spare.id(),
+                false,
+                sequence,
+                nowMillis,
+                before == null ? null : before.id(),
+                before == null ? 0 : before.end());
         SegmentLayout layout = new SegmentLayout(header, packer.packing(), settings.alignment());
-        return new ActiveSegment(appender, layout, packer, header.createdMillis(), settings);
+        return new ActiveSegment(spare.appender(), layout, packer, nowMillis, settings);
     }
 
     public static ActiveSegment resume(

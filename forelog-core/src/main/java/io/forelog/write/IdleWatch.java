@@ -39,13 +39,8 @@ final class IdleWatch {
 
     private void watch(long nanos) {
         if (!watching) {
-            try {
-                workers.schedule(this::look, TimeUnit.NANOSECONDS.toMillis(nanos) + 1);
-                watching = true;
-            } catch (RuntimeException | OutOfMemoryError e) {
-                // The flush must be acknowledged all the same. The next one tries again.
-                System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for a timer", e);
-            }
+            // Without a timer the flush must be acknowledged all the same. The next one tries again.
+            watching = workers.trySchedule(this::look, TimeUnit.NANOSECONDS.toMillis(nanos) + 1);
         }
     }
 

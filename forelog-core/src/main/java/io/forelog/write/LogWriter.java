@@ -10,7 +10,6 @@ import io.forelog.format.BodyPacker;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordList;
 import io.forelog.format.SegmentEntry;
-import io.forelog.format.SegmentHeader;
 import io.forelog.manifest.OwnerState;
 import io.forelog.manifest.Snapshot;
 import io.forelog.manifest.SpaceReclaimer;
@@ -287,15 +286,7 @@ public final class LogWriter {
         if (full != null && full.layout.index().isWhole()) {
             buffer.reserve(0).addIndex(nextSequence);
         }
-        SegmentHeader header = new SegmentHeader(
-                manifest.logId(),
-                spare.id(),
-                false,
-                nextSequence,
-                now,
-                before == null ? null : before.id(),
-                before == null ? 0 : before.end());
-        ActiveSegment next = ActiveSegment.start(spare.appender(), header, packer, settings);
+        ActiveSegment next = ActiveSegment.start(spare, manifest.logId(), nextSequence, now, before, packer, settings);
         next.previous = full;
         switchTo(next);
         buffer.reserve(0);

@@ -6,7 +6,6 @@ import io.forelog.fault.Fault;
 import io.forelog.format.BodyPacker;
 import io.forelog.format.EncodedFrames;
 import io.forelog.format.SegmentEntry;
-import io.forelog.format.SegmentHeader;
 import io.forelog.manifest.OwnerState;
 import io.forelog.storage.Traits;
 import java.io.IOException;
@@ -89,15 +88,14 @@ final class Successors {
         try {
             BodyPacker packer = packers.chooseAfter(null).packer();
             SegmentSupply.Spare spare = supply.takeOneOfMany();
-            SegmentHeader header = new SegmentHeader(
+            return ActiveSegment.start(
+                    spare,
                     state.known().manifest().logId(),
-                    spare.id(),
-                    false,
                     sequence,
                     settings.clock().millis(),
-                    last == null ? null : last.id(),
-                    last == null ? 0 : last.end());
-            return ActiveSegment.start(spare.appender(), header, packer, settings);
+                    last,
+                    packer,
+                    settings);
         } finally {
             lock.unlock();
         }

@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 final class DirectoryChanges {
     private record Listener(DirectoryChanges owner, Runnable task) {}
 
-    /** It guards every field that changes, here and in the shared service. */
+    /** It guards the shared service, and joining and leaving it. */
     private static final ReentrantLock LOCK = new ReentrantLock();
 
     private static @Nullable Service shared;
 
     private final Path directory;
-    private @Nullable Service service;
-    private boolean unable;
+    private volatile @Nullable Service service;
+    private volatile boolean unable;
 
     DirectoryChanges(Path directory) {
         this.directory = directory;
@@ -39,9 +39,13 @@ final class DirectoryChanges {
 
     /** Returns false if the caller must poll. It then always will, as when the system's limit of watches is reached. */
     boolean watch(Runnable task) {
+        // Without the lock, which all logs share: a remote file system may not answer.
+        if (unable || (service == null && !FileFacts.tellsOfChanges(directory))) {
+            unable = true;
+            return false;
+        }
         LOCK.lock();
         try {
-            unable = unable || (service == null && !FileFacts.tellsOfChanges(directory));
             if (!unable) {
                 Service own = service == null ? join() : service;
                 WatchKey key = directory.register(own.keys, ENTRY_CREATE, ENTRY_DELETE, ENTRY_MODIFY);
