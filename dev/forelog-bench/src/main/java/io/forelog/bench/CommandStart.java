@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 
 /** The CPU time, user and system, of {@code forelog info} on a small log, with its launcher. */
 final class CommandStart {
-    static final Workload CPU = new Workload("forelog info, CPU time", "ms");
+    static final Workload CPU = new Workload("the command info, CPU time", "ms");
     static final String DIRECTORY = "in a directory";
     static final String S3 = "on S3";
 
