@@ -2,18 +2,25 @@ package io.forelog;
 
 import static java.util.Objects.requireNonNull;
 
-import io.forelog.owner.Opening;
+import io.forelog.archive.Detaching;
+import io.forelog.archive.Linking;
+import io.forelog.archive.Shipper;
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.manifest.Snapshot;
 import io.forelog.owner.Owner;
-import io.forelog.owner.OwnerSettings;
 import io.forelog.owner.Preloading;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The owner of a log: its one writer.
@@ -43,11 +50,18 @@ public final class Forelog extends LogView {
 
     private final ProgressListener progress;
 
-    private Forelog(Owner owner, ProgressListener progress) {
-        super(owner.access());
-        this.progress = progress;
-        this.owner = owner;
+    private final Recovery recovery;
+    private final @Nullable Shipper shipper;
+
+    private Forelog(Linking.Opened opened, Options options) {
+        super(opened.owner().access(), options.clock());
+        this.progress = options.progress();
+        this.owner = opened.owner();
         this.writer = owner.writer();
+        this.recovery = new Recovery(owner.findings(), opened.restored());
+        this.shipper = owner.state().known().manifest().link() == null
+                ? null
+                : new Shipper(owner, options.archiveSettings(access.storage().traits())).start();
     }
 
     /**
@@ -95,7 +109,7 @@ public final class Forelog extends LogView {
      *     instead; see {@link Options#takeOver()}
      * @throws CorruptLogException if the manifest or what it reads of the active segment is damaged
      * @throws NoSuchLogException if there is no log and the options forbid creating one
-     * @throws LogException if the storage fails
+     * @throws LogException if the storage fails, or the options name an {@link Archive} that cannot be this log's
      */
     public static Forelog open(String location, Options options) throws LogException {
         return open(Location.of(location), options);
@@ -103,11 +117,10 @@ public final class Forelog extends LogView {
 
     private static Forelog open(Location location, Options options) throws LogException {
         Preloading.startOnce();
-        return location.connect(options, connection -> {
-            String name = connection.life().location();
-            OwnerSettings settings = options.ownerSettings(connection.storage().traits());
-            return new Forelog(Opening.open(connection, settings, e -> Errors.translate(name, e)), options.progress());
-        });
+        return location.connect(
+                options,
+                connection -> new Forelog(
+                        ArchiveOperations.open(location, connection, options, Linking.Purpose.OPEN), options));
     }
 
     /**
@@ -181,7 +194,7 @@ public final class Forelog extends LogView {
     }
 
     /**
-     * Deletes a log, also a damaged one. After a crash it is either whole or gone. Files that are not the log's stay;
+     * Deletes a log, also a damaged one. After a crash it is either whole or gone. Its archive stays. So do files that are not the log's;
      * the directory goes too if there are none. On S3 and HDFS a few small objects or files stay, which keep a paused owner out.
      *
      * @param location a directory's path, or a location with a scheme
@@ -277,6 +290,22 @@ public final class Forelog extends LogView {
     }
 
     /**
+     * Copies a part of a log, as {@link #copy(String, String, Options)} does the whole. From an archive with a history, that is
+     * recovery to a point in time.
+     *
+     * @param source the location of a log or of an archive
+     * @param target a location of any kind that holds no log
+     * @param part which records
+     * @param options of which this uses the storages' properties and the progress listener
+     * @return the end of the copy, which may lie before the one that was asked for
+     * @throws NoSuchRecordException if the part starts outside the log, or ends before it starts
+     * @throws LogException as {@link #copy(String, String, Options)} does
+     */
+    public static long copy(String source, String target, LogPart part, Options options) throws LogException {
+        return Operations.copy(Location.of(source), Location.of(target), part, options);
+    }
+
+    /**
      * Lists the directories or prefixes directly below a root. It opens none of them, so {@link #openView(String, Options)}
      * may find that one holds no log.
      *
@@ -292,7 +321,7 @@ public final class Forelog extends LogView {
 
     /** {@return what opening the log found} */
     public Recovery recovery() {
-        return new Recovery(owner.findings());
+        return recovery;
     }
 
     /** {@return the part of {@link #stats()} that needs no storage; it also answers after {@link #close}} */
@@ -305,10 +334,26 @@ public final class Forelog extends LogView {
      * after {@link #close}.
      *
      * @return the last error of each such job: {@code retention}, {@code compaction}, {@code joining} of small
-     *     segments, or {@code freeing} of space
+     *     segments, {@code freeing} of space, {@code shipping}, or one of the archive's own, such as {@code archive joining}
      */
     public Map<String, String> backgroundFailures() {
         return owner.failures().now();
+    }
+
+    /** {@return the part of {@link #stats()} on the archive, if there is one. It needs no storage, and also answers after {@link #close}} */
+    public Optional<ArchiveStats> archiveStats() {
+        return Optional.ofNullable(shipper)
+                .map(own -> new ArchiveStats(
+                        access,
+                        owner.state().known(),
+                        own.waitingSince(),
+                        clock.millis(),
+                        backgroundFailures().get(BackgroundFailures.SHIPPING)));
+    }
+
+    @Override
+    long waitingSince(Snapshot now) {
+        return requireNonNull(shipper).waitingSince();
     }
 
     @Override
@@ -452,6 +497,31 @@ public final class Forelog extends LogView {
     }
 
     /**
+     * Ships at once, and waits until the archive durably holds the records before a sequence and has followed all truncations so
+     * far. They then survive the loss of this machine.
+     *
+     * @param end the sequence after the last record to wait for
+     * @param timeout how long to wait; shipping goes on afterwards
+     * @return false if that was not known in time, as while the archive cannot be reached
+     * @throws FencedException if another copy of the log has taken the archive over, or is ahead in it
+     * @throws LogException if the log has no archive or has failed; if a person must act, as when the archive was emptied; and
+     *     if the thread is interrupted, whose flag then stays set
+     */
+    public boolean awaitArchived(long end, Duration timeout) throws LogException {
+        access.life().requireReadable();
+        try {
+            if (shipper == null) {
+                throw Detaching.noArchive();
+            }
+            return shipper.await(Errors.requireSequence(end), TimeUnit.NANOSECONDS.convert(timeout));
+        } catch (IOException e) {
+            throw Errors.translate(location, e);
+        } catch (InterruptedException e) {
+            throw Errors.interrupted(location, e);
+        }
+    }
+
+    /**
      * Removes the records before a sequence, durably, after flushing what waits. Their space is freed a whole segment
      * at a time, in the background. At or below the start it does nothing.
      *
@@ -532,7 +602,7 @@ public final class Forelog extends LogView {
      * whichever is lowest. The log can then no longer be truncated below that horizon.
      *
      * @return how many records were removed
-     * @throws LogException if the storage cannot compact or fails, or the log is damaged
+     * @throws LogException if the storage cannot compact or fails, or the log is damaged or has an archive
      */
     public long compact() throws LogException {
         return Errors.call(location, () -> owner.compaction().run(progress::advanced));
@@ -549,7 +619,8 @@ public final class Forelog extends LogView {
 
     /**
      * Flushes what waits, completes every future and gives up the log. It may race appends, which either get in or
-     * throw {@link IllegalStateException}, and other closes, which all return when it is done.
+     * throw {@link IllegalStateException}, and other closes, which all return when it is done. With an archive it
+     * ships for up to 3 seconds, and leaves the rest to the next owner.
      *
      * @throws LogException if records from {@code write} were not made durable, or the storage fails now. The log is
      *     closed all the same

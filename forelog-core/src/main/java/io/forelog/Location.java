@@ -3,6 +3,7 @@ package io.forelog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.forelog.connection.Connection;
+import io.forelog.connection.Connector;
 import io.forelog.connection.IdleRelease;
 import io.forelog.connection.LifeCycle;
 import io.forelog.pool.Workers;
@@ -12,6 +13,7 @@ import io.forelog.storage.StorageProvider;
 import io.forelog.storage.directory.DirectoryStorage;
 import io.forelog.storage.ring.RingSettings;
 import io.forelog.storage.ring.RingStorage;
+import io.forelog.storage.support.Names;
 import io.forelog.storage.support.Services;
 import java.io.File;
 import java.io.IOException;
@@ -44,8 +46,12 @@ final class Location {
     private final String name;
     private final Opener opener;
 
-    private Location(String name, Opener opener) {
+    /** The directory, or a ring's file. */
+    private final @Nullable Path path;
+
+    private Location(String name, @Nullable Path path, Opener opener) {
         this.name = name;
+        this.path = path;
         this.opener = opener;
     }
 
@@ -67,7 +73,7 @@ final class Location {
         }
         StorageProvider provider = PROVIDERS.find(scheme);
         if (provider != null) {
-            return new Location(location, options -> {
+            return new Location(location, null, options -> {
                 if (!provider.propertyNames().isEmpty()) {
                     checkProperties(location, options, provider.propertyNames());
                 }
@@ -107,7 +113,7 @@ final class Location {
         if (path.isEmpty()) {
             throw new IllegalArgumentException("a ring's location has the form ring:DEVICE or ring:FILE?capacity=2GiB");
         }
-        return new Location(location, options -> {
+        return new Location(location, Path.of(path), options -> {
             checkProperties(location, options, RingSettings.propertyNames());
             return new RingStorage(
                     RingSettings.parse(Path.of(path), query, options.properties()), new SearchByHeaders());
@@ -118,7 +124,7 @@ final class Location {
         if (name.isEmpty()) {
             throw new IllegalArgumentException("the location is empty");
         }
-        return new Location(name, options -> {
+        return new Location(name, directory, options -> {
             checkProperties(name, options, Set.of());
             if (name.indexOf('?') >= 0 && !Files.exists(directory)) {
                 UnknownSettings.warnOfQuery(name);
@@ -137,13 +143,62 @@ final class Location {
         return Path.of(File.separatorChar == '\\' ? decoded.substring(1) : decoded);
     }
 
+    String name() {
+        return name;
+    }
+
+    LogException translate(IOException error) {
+        return Errors.translate(name, error);
+    }
+
+    /** A directory or a remote location under a name that means the same in any process. */
+    Location absolute() {
+        return path == null ? this : of(path.toAbsolutePath().normalize());
+    }
+
+    /** Whether the two are the same, or one lies inside the other. */
+    boolean overlaps(Location other) throws IOException {
+        if (path != null && other.path != null) {
+            Path own = real(path.toAbsolutePath().normalize());
+            Path others = real(other.path.toAbsolutePath().normalize());
+            return own.startsWith(others) || others.startsWith(own);
+        }
+        return path == null
+                && other.path == null
+                && (prefix().startsWith(other.prefix()) || other.prefix().startsWith(prefix()));
+    }
+
+    /** Follows the links in the part that exists. */
+    private static Path real(Path absolute) throws IOException {
+        Path parent = absolute.getParent();
+        return parent == null || Files.exists(absolute)
+                ? absolute.toRealPath()
+                : real(parent).resolve(absolute.getFileName());
+    }
+
+    private String prefix() {
+        int colon = name.indexOf(':');
+        return name.substring(0, colon).toLowerCase(Locale.ROOT)
+                + Names.withoutSettings(name).substring(colon).replaceFirst("/*$", "/");
+    }
+
+    private Connection connect(Options options) throws IOException {
+        Storage storage = opener.open(options);
+        Workers workers = options.workers(storage.traits());
+        // The archive in the options may be a path on a file system that its name does not lead to.
+        Connector archives = archive -> options.archive()
+                .map(Archive::place)
+                .filter(place -> place.name.equals(archive))
+                .orElseGet(() -> of(archive))
+                .connect(options);
+        return new Connection(
+                new IdleRelease(storage, workers), workers, new LifeCycle(name), options.packers(), archives);
+    }
+
     /** Hands a connection to its user, and releases all of it if that fails. */
     <T> T connect(Options options, Use<T> use) throws LogException {
         return Errors.call(name, () -> {
-            Storage storage = opener.open(options);
-            Workers workers = options.workers(storage.traits());
-            Connection connection =
-                    new Connection(new IdleRelease(storage, workers), workers, new LifeCycle(name), options.packers());
+            Connection connection = connect(options);
             try {
                 return use.of(connection);
             } catch (IOException | RuntimeException | Error e) {

@@ -1,6 +1,8 @@
 package io.forelog;
 
 import io.forelog.fault.Fault;
+import io.forelog.format.ArchiveState;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
@@ -31,6 +33,7 @@ public final class LogStats {
     private final Map<String, String> failures;
     private final LogState state;
     private final @Nullable WriteStats writes;
+    private final @Nullable ArchiveStats archive;
 
     LogStats(
             Storage storage,
@@ -40,7 +43,9 @@ public final class LogStats {
             List<Hold> holds,
             Map<String, String> failures,
             LogState state,
-            @Nullable WriteStats writes) {
+            @Nullable WriteStats writes,
+            @Nullable ArchiveStats archive) {
+        this.archive = archive;
         holds.forEach(hold -> this.holds.put(hold.holder(), hold.sequence()));
         this.failures = failures;
         this.state = state;
@@ -65,6 +70,17 @@ public final class LogStats {
         return Optional.ofNullable(writes);
     }
 
+    /** {@return how the log's archive stands, or nothing if it has none} */
+    public Optional<ArchiveStats> archive() {
+        return Optional.ofNullable(archive);
+    }
+
+    /** {@return if this is the archive of a log, the start of that log. The records before it are history} */
+    public OptionalLong archivedLogStart() {
+        ArchiveState state = manifest.archiveState();
+        return state == null ? OptionalLong.empty() : OptionalLong.of(state.logFirst());
+    }
+
     /** {@return the start of the log} */
     public long firstSequence() {
         return manifest.firstSequence();
@@ -75,7 +91,7 @@ public final class LogStats {
         return manifest.nextSequence();
     }
 
-    /** {@return the size of all segments, without space that is set aside for more} */
+    /** {@return the size of all local segments, without space that is set aside for more} */
     public long bytes() {
         return manifest.bytes();
     }
@@ -92,10 +108,13 @@ public final class LogStats {
         return codecs;
     }
 
-    /** {@return the ids of the keys that it takes to read all records; any other key can be retired} */
+    /** {@return the ids of the keys that it takes to read all records, those in the archive too; any other key can be retired} */
     public NavigableSet<Integer> keyIds() {
         NavigableSet<Integer> ids = new TreeSet<>();
         segments().forEach(segment -> segment.keyId().ifPresent(ids::add));
+        if (manifest.tier() instanceof Link link) {
+            link.shipped().keys().forEach(key -> ids.add(key.id()));
+        }
         return ids;
     }
 
@@ -104,7 +123,7 @@ public final class LogStats {
         return manifest.lastKey() != null;
     }
 
-    /** {@return the segments, in order} */
+    /** {@return the segments, in order; with an archive, the local ones} */
     public List<SegmentStats> segments() {
         return manifest.segments().stream()
                 .map(entry -> new SegmentStats(entry, manifest))

@@ -1,11 +1,13 @@
 package io.forelog;
 
+import io.forelog.archive.Lag;
 import io.forelog.connection.BackgroundFailures;
 import io.forelog.connection.Notes;
 import io.forelog.edit.Committing;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.Commits;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
 import io.forelog.holds.Cursors;
@@ -22,6 +24,7 @@ import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.ValueNames;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Clock;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -45,7 +48,10 @@ public sealed class LogView implements Closeable permits Forelog {
     private final Cursors cursors;
     private final AtomicBoolean closed = new AtomicBoolean();
 
-    LogView(ReadAccess access) {
+    final Clock clock;
+
+    LogView(ReadAccess access, Clock clock) {
+        this.clock = clock;
         this.access = access;
         this.cursors = new Cursors(access);
         this.location = access.life().location();
@@ -219,12 +225,31 @@ public sealed class LogView implements Closeable permits Forelog {
         if (time.isAfter(Instant.ofEpochMilli(Long.MAX_VALUE))) {
             return nextSequence();
         }
-        long millis = time.isBefore(Instant.ofEpochMilli(Long.MIN_VALUE))
+        access.life().requireReadable();
+        return Errors.call(location, () -> TimeSearch.firstAtOrAfter(access, millisAtLeast(time), 0))
+                .sequence();
+    }
+
+    static long millisAtLeast(Instant time) {
+        if (time.isAfter(Instant.ofEpochMilli(Long.MAX_VALUE))) {
+            return Long.MAX_VALUE;
+        }
+        return time.isBefore(Instant.ofEpochMilli(Long.MIN_VALUE))
                 ? Long.MIN_VALUE
                 : time.plusNanos(999_999).toEpochMilli();
-        access.life().requireReadable();
-        return Errors.call(location, () -> TimeSearch.firstAtOrAfter(access, millis))
-                .sequence();
+    }
+
+    /**
+     * Tells how far the log's archive has come. It does not ask the archive.
+     *
+     * @return the sequence before which all records are durable there, or nothing if the log has no archive
+     * @throws LogException if the local storage fails
+     */
+    public final OptionalLong archivedSequence() throws LogException {
+        Link link = Errors.call(location, () -> snapshots().fresh(Freshness.SHAPE))
+                .manifest()
+                .link();
+        return link == null ? OptionalLong.empty() : OptionalLong.of(link.archived());
     }
 
     /**
@@ -369,8 +394,17 @@ public sealed class LogView implements Closeable permits Forelog {
             }
             Snapshot now = snapshots().fresh(Freshness.RECORDS);
             List<Hold> holds = new Holds(access).all(now.manifest(), values, saved);
-            return new LogStats(access.storage(), now, saved, damage, holds, failures(values), state(), writes());
+            Map<String, String> failures = failures(values);
+            ArchiveStats archive = now.manifest().link() == null
+                    ? null
+                    : new ArchiveStats(
+                            access, now, waitingSince(now), clock.millis(), failures.get(BackgroundFailures.SHIPPING));
+            return new LogStats(access.storage(), now, saved, damage, holds, failures, state(), writes(), archive);
         });
+    }
+
+    long waitingSince(Snapshot now) throws IOException {
+        return Lag.waitingSince(access, now, clock.millis());
     }
 
     Map<String, String> failures(List<String> values) throws IOException {
@@ -397,7 +431,7 @@ public sealed class LogView implements Closeable permits Forelog {
                     .map(entry -> new LogDamage(new Damage(
                             entry.id(),
                             0,
-                            Math.max(entry.firstSequence(), before.firstSequence()),
+                            Math.max(entry.firstSequence(), before.localStart()),
                             entry.nextSequence(),
                             entry.end(),
                             true)))

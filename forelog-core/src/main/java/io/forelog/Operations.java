@@ -1,10 +1,10 @@
 package io.forelog;
 
+import io.forelog.archive.Examination;
 import io.forelog.connection.Connection;
 import io.forelog.fault.Fault;
 import io.forelog.manifest.ManifestStore;
 import io.forelog.offline.Copying;
-import io.forelog.offline.DamageSurvey;
 import io.forelog.offline.Deletion;
 import io.forelog.offline.Repair;
 import io.forelog.owner.RecoveryDecision;
@@ -26,7 +26,8 @@ final class Operations {
         return location.connect(
                 options,
                 connection -> new LogView(
-                        new ReadAccess(connection, new ViewState(named(connection, options)), options.readAhead())));
+                        new ReadAccess(connection, new ViewState(named(connection, options)), options.readAhead()),
+                        options.clock()));
     }
 
     static boolean delete(Location location, Options options) throws LogException {
@@ -36,7 +37,7 @@ final class Operations {
     }
 
     /** Returns the connection, unless the options demand an owner's name that its log does not show. */
-    private static Connection named(Connection connection, Options options) throws IOException {
+    static Connection named(Connection connection, Options options) throws IOException {
         if (!options.expectedOwnerName().isEmpty()) {
             RecoveryDecision.requireName(
                     new ManifestStore(connection.storage()).require().owner().name(), options.expectedOwnerName());
@@ -59,36 +60,55 @@ final class Operations {
     static Verification verify(Location location, Options options) throws LogException {
         return location.visit(
                 options,
-                connection -> new Verification(
-                        options.progress(),
-                        (progress, listener) -> DamageSurvey.of(named(connection, options), progress, listener)));
+                connection -> new Verification(options.progress(), (progress, listener) -> {
+                    try (Examination found = Examination.of(named(connection, options), progress, listener)) {
+                        return found;
+                    }
+                }));
     }
 
     static Verification repair(Location location, RepairMode mode, Path saveTo, Options options) throws LogException {
-        return location.visit(
-                options,
-                log -> Location.of(saveTo).visit(options, saved -> repair(log, mode, saved.storage(), options)));
+        return repair(location, Examination.Remedy.valueOf(mode.name()), saveTo, options);
     }
 
-    /** Errors name the log, and not the place for saving, within whose connection this runs. */
-    private static Verification repair(Connection log, RepairMode mode, Storage saved, Options options)
+    static Verification repair(Location location, Examination.Remedy remedy, Path saveTo, Options options)
             throws LogException {
-        boolean salvage = mode.equals(RepairMode.SALVAGE);
+        Location ofArchive = Location.of(saveTo.resolve("archive"));
+        return location.visit(
+                options,
+                log -> Location.of(saveTo)
+                        .visit(
+                                options,
+                                saved -> ofArchive.visit(
+                                        options,
+                                        savedOfArchive -> repair(
+                                                log, remedy, saved.storage(), savedOfArchive.storage(), options))));
+    }
+
+    /** Errors name the log, and not the places for saving, within whose connections this runs. */
+    private static Verification repair(
+            Connection log, Examination.Remedy remedy, Storage saved, Storage savedOfArchive, Options options)
+            throws LogException {
         return Errors.call(log.life().location(), () -> {
-            Connection damaged = named(log, options);
-            return new Verification(
-                    options.progress(),
-                    (progress, listener) ->
-                            Repair.repair(damaged, salvage, options.takeOver(), saved, progress, listener));
+            Repair.lock(named(log, options).storage());
+            return new Verification(options.progress(), (progress, listener) -> {
+                try (Examination found = Examination.of(log, progress, listener)) {
+                    found.repair(remedy, options.takeOver(), saved, savedOfArchive, progress);
+                    return found;
+                }
+            });
         });
     }
 
     static void copy(Location source, Location target, Options options) throws LogException {
+        copy(source, target, LogPart.all(), options);
+    }
+
+    static long copy(Location source, Location target, LogPart part, Options options) throws LogException {
         try (LogView view = openView(source, options)) {
-            target.visit(options, connection -> {
+            return target.visit(options, connection -> {
                 try {
-                    Copying.copy(view.access, connection.storage(), options.progress()::advanced);
-                    return target;
+                    return Copying.copy(view.access, part.range, connection.storage(), options.progress()::advanced);
                 } catch (Fault e) {
                     boolean ofSource = e.kind() == Fault.Kind.DAMAGED
                             || e.kind() == Fault.Kind.NO_SUCH_RECORD

@@ -3,6 +3,7 @@ package io.forelog;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.archive.ArchiveSettings;
 import io.forelog.cleanup.Compaction;
 import io.forelog.cleanup.Retention;
 import io.forelog.codec.CodecId;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How a log is opened. Immutable: each {@code with} method returns a copy, and refuses a value out of range with an
- * {@link IllegalArgumentException}. Options are not stored, so they may differ from one open to the next.
+ * {@link IllegalArgumentException}. Options may differ from one open to the next: only the {@link Archive} is stored.
  */
 public final class Options {
     private static final long KIB = 1 << 10;
@@ -68,6 +69,9 @@ public final class Options {
 
         @Nullable
         KeyRing keys;
+
+        @Nullable
+        Archive archive;
 
         @Nullable
         Supplier<Workers> workers;
@@ -236,6 +240,22 @@ public final class Options {
      */
     public Options withKeysRequired(boolean required) {
         return with(copy -> copy.keysRequired = required);
+    }
+
+    /** {@return the archive that was named. Without one, a log goes on with the archive that it has stored, if any} */
+    public Optional<Archive> archive() {
+        return Optional.ofNullable(values.archive);
+    }
+
+    /**
+     * Has an owner ship the log's records to an archive. The log stores that link, so from then on the first release of Forelog
+     * refuses it, and it cannot be compacted.
+     *
+     * @param archive where, and on which terms
+     * @return a copy with that {@link #archive()}
+     */
+    public Options withArchive(Archive archive) {
+        return with(copy -> copy.archive = requireNonNull(archive));
     }
 
     /** {@return how many bytes retention keeps: it drops the oldest segment while the others have that many} */
@@ -470,9 +490,35 @@ public final class Options {
     }
 
     Packers packers() {
-        return new Packers(
-                values.compression == null ? null : CodecId.valueOf(values.compression.name()),
-                values.keys == null ? null : new RingAsSource(values.keys));
+        return new Packers(codecOf(values.compression), values.keys == null ? null : new RingAsSource(values.keys));
+    }
+
+    private static @Nullable CodecId codecOf(@Nullable Compression compression) {
+        return compression == null ? null : CodecId.valueOf(compression.name());
+    }
+
+    ArchiveSettings archiveSettings(Traits local) {
+        Archive archive = values.archive;
+        if (archive == null) {
+            return new ArchiveSettings(
+                    null,
+                    null,
+                    null,
+                    millis(Archive.USUAL_DELAY),
+                    false,
+                    codecOf(values.compression),
+                    segmentSize(),
+                    ownerSettings(local));
+        }
+        return new ArchiveSettings(
+                archive.location(),
+                archive.history().map(Options::millis).orElse(null),
+                archive.localBytes().isPresent() ? archive.localBytes().getAsLong() : null,
+                millis(archive.delay()),
+                archive.restore(),
+                codecOf(archive.compression().orElse(values.compression)),
+                segmentSize(),
+                ownerSettings(local));
     }
 
     private record RingAsSource(KeyRing ring) implements KeySource {
@@ -487,7 +533,7 @@ public final class Options {
         }
     }
 
-    OwnerSettings ownerSettings(Traits storage) {
+    private OwnerSettings ownerSettings(Traits storage) {
         long keyMemory = Math.min(compactionMemory(), Runtime.getRuntime().maxMemory() / 4);
         return new OwnerSettings(
                 writeSettings(storage),
@@ -516,11 +562,11 @@ public final class Options {
                 clock());
     }
 
-    private static long millis(Duration duration) {
+    static long millis(Duration duration) {
         return TimeUnit.MILLISECONDS.convert(duration);
     }
 
-    private static long within(String what, long value, long least, long most) {
+    static long within(String what, long value, long least, long most) {
         if (value < least || value > most) {
             String range = most == Long.MAX_VALUE ? "at least " + least : "from " + least + " to " + most;
             throw new IllegalArgumentException(what + " must be " + range + ", not " + value);

@@ -6,18 +6,26 @@ import io.forelog.owner.Opening;
 public final class Recovery {
     private final Opening.Findings findings;
 
-    Recovery(Opening.Findings findings) {
+    private final boolean restored;
+
+    Recovery(Opening.Findings findings, boolean restored) {
         this.findings = findings;
+        this.restored = restored;
     }
 
     /** {@return whether there was no log, so that a new one was created} */
     public boolean created() {
-        return findings.created();
+        return findings.created() && !restored;
+    }
+
+    /** {@return whether the location was empty, and the log goes on from its archive} */
+    public boolean restored() {
+        return restored;
     }
 
     /** {@return whether the last owner had closed the log, or there was none} */
     public boolean closedCleanly() {
-        return findings.closedCleanly();
+        return findings.closedCleanly() && !restored;
     }
 
     /** {@return the end of the log when it was opened} */
@@ -42,6 +50,9 @@ public final class Recovery {
 
     @Override
     public String toString() {
+        if (restored) {
+            return "restored, next sequence " + nextSequence();
+        }
         if (created()) {
             return "created";
         }

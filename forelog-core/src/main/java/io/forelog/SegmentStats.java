@@ -13,7 +13,7 @@ public final class SegmentStats {
 
     SegmentStats(SegmentEntry entry, Manifest manifest) {
         this.entry = entry;
-        this.firstSequence = Math.max(entry.firstSequence(), manifest.firstSequence());
+        this.firstSequence = Math.min(entry.nextSequence(), Math.max(entry.firstSequence(), manifest.firstSequence()));
         this.active = manifest.isActive(entry.id());
     }
 

@@ -1,7 +1,7 @@
 package io.forelog;
 
+import io.forelog.archive.Examination;
 import io.forelog.fault.Fault;
-import io.forelog.offline.DamageSurvey;
 import io.forelog.watch.Progress;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -9,32 +9,32 @@ import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 
-/** What a check of a whole log found. Immutable. */
+/** What a check of a whole log found, in its archive too. Immutable. */
 public final class Verification {
     private static final int MOST_LISTED = 1000;
 
-    private final DamageSurvey survey;
+    private final Examination found;
     private final List<LogDamage> damage;
 
     interface Work {
-        DamageSurvey run(Progress progress, Consumer<Fault> listener) throws IOException;
+        Examination run(Progress progress, Consumer<Fault> listener) throws IOException;
     }
 
     Verification(ProgressListener listener, Work work) throws IOException {
         List<LogDamage> listed = new ArrayList<>();
-        this.survey = work.run(listener::advanced, fault -> {
-            LogDamage found = Errors.damageOf(fault);
+        this.found = work.run(listener::advanced, fault -> {
+            LogDamage place = Errors.damageOf(fault);
             if (listed.size() < MOST_LISTED) {
-                listed.add(found);
+                listed.add(place);
             }
-            listener.found(found);
+            listener.found(place);
         });
         this.damage = List.copyOf(listed);
     }
 
     /** {@return whether no damage was found} */
     public boolean isIntact() {
-        return survey.damageCount() == 0;
+        return found.damageCount() == 0;
     }
 
     /** {@return the first 1,000 damaged places; a {@link ProgressListener} hears of all} */
@@ -44,36 +44,41 @@ public final class Verification {
 
     /** {@return the number of damaged places} */
     public long damageCount() {
-        return survey.damageCount();
+        return found.damageCount();
     }
 
     /** {@return what else a person should know} */
     public List<String> warnings() {
-        return survey.warnings();
+        return found.warnings();
     }
 
     /** {@return the start of the log that was checked} */
     public long firstSequence() {
-        return survey.manifest().firstSequence();
+        return found.local().manifest().firstSequence();
     }
 
     /** {@return the end of the log that was checked} */
     public long nextSequence() {
-        return survey.manifest().nextSequence();
+        return found.local().manifest().nextSequence();
     }
 
     /** {@return how many bytes were checked} */
     public long bytes() {
-        return survey.manifest().bytes();
+        return found.bytes();
     }
 
-    /** {@return where {@link RepairMode#TRUNCATE} ends the log; nothing if the manifest is lost, as it then cannot} */
+    /** {@return whether there is damage, and {@link Archives#heal} repairs all of it without a loss} */
+    public boolean isHealable() {
+        return !isIntact() && found.isHealable();
+    }
+
+    /** {@return where {@link RepairMode#TRUNCATE} ends the log; nothing if it cannot help, as when the manifest is lost} */
     public OptionalLong truncationEnd() {
-        return survey.hasManifest() ? OptionalLong.of(survey.intactEnd()) : OptionalLong.empty();
+        return found.canTruncate() ? OptionalLong.of(found.local().intactEnd()) : OptionalLong.empty();
     }
 
-    /** {@return how many sequences {@link RepairMode#SALVAGE} loses: those of the batches that touch damage} */
+    /** {@return how many sequences {@link RepairMode#SALVAGE} loses: those of the batches that touch damage, unless the other tier has them} */
     public long lostBySalvage() {
-        return survey.lostSequences();
+        return found.lostSequences();
     }
 }

@@ -25,6 +25,7 @@ class ArchitectureTest {
     /** From the top down, as docs/architecture.md draws them. Packages on one line do not know each other. */
     private static final List<List<String>> LAYERS = Stream.of(
                     "api",
+                    "archive",
                     "owner",
                     "cleanup offline",
                     "edit rewrite",

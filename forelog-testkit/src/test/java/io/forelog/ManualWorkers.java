@@ -43,6 +43,12 @@ final class ManualWorkers implements Workers {
         timed.add(new Timed(task, nanoTime() + delayMillis * 1_000_000));
     }
 
+    @Override
+    public boolean runWithin(Runnable task, long millis) {
+        task.run();
+        return true;
+    }
+
     boolean hasWork() {
         return !ready.isEmpty() || !timed.isEmpty();
     }
@@ -72,9 +78,17 @@ final class ManualWorkers implements Workers {
     void runFor(Duration time) {
         for (long left = time.toMillis(); left > 0; left -= 10) {
             pass(Duration.ofMillis(10));
-            timed.removeIf(each -> each.dueNanos <= nanoTime() && ready.add(each.task));
-            runReady();
+            runDue();
         }
+    }
+
+    void runDue() {
+        timed.removeIf(each -> each.dueNanos <= nanoTime() && ready.add(each.task));
+        runReady();
+    }
+
+    boolean isClosed() {
+        return closed;
     }
 
     @Override

@@ -10,6 +10,7 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -60,6 +61,25 @@ class ExamplesTest {
         }
         try (LogView log = Forelog.openView(directory)) {
             assertThat(log.nextSequence() - log.firstSequence()).isLessThanOrEqualTo(70);
+        }
+    }
+
+    @Test
+    void ledgerLosesItsDiskAndGoesOnElsewhereWithAllThatWasSettled() throws Exception {
+        BufferedReader balances = start(MovableLedger.class).inputReader(UTF_8);
+        long settled = 0;
+        while (settled < 2000) { // Twice what the ring can hold, since each entry takes a block.
+            settled = Long.parseLong(balances.readLine());
+        }
+        kill();
+        Files.delete(directory.resolve("disk"));
+
+        try (MovableLedger elsewhere = MovableLedger.open(directory + "/another disk", directory + "/archive")) {
+            long restored = elsewhere.balance();
+            assertThat(restored).isGreaterThanOrEqualTo(settled);
+            elsewhere.book(5);
+            elsewhere.settle();
+            assertThat(elsewhere.balance()).isEqualTo(restored + 5);
         }
     }
 

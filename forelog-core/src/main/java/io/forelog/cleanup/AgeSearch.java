@@ -7,6 +7,7 @@ import io.forelog.manifest.Snapshot;
 import io.forelog.read.ForwardReader;
 import io.forelog.read.FrameWalker;
 import io.forelog.read.ReadAccess;
+import io.forelog.read.Stretch;
 import java.io.IOException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
@@ -87,6 +88,7 @@ final class AgeSearch {
             oldBefore(snapshot.firstSequence());
             seenTo = 0;
         }
+        end = Math.max(end, snapshot.firstSequence());
         if (damage != null && damage.nextReadable() <= snapshot.firstSequence()) {
             damage = null;
         }
@@ -120,26 +122,31 @@ final class AgeSearch {
 
     private void advance(Snapshot snapshot) throws IOException {
         // Also a segment that has been searched can tell that all in it, damaged or not, has become old.
-        SegmentEntry behind = snapshot.segmentFrom(end);
-        if (end < searchedTo && behind != null && behind.highestTimestamp() < oldest) {
-            oldBefore(behind.nextSequence());
+        if (end < searchedTo) {
+            Stretch behind = Stretch.at(access, snapshot, end);
+            if (behind.entry() != null && behind.entry().highestTimestamp() < oldest) {
+                oldBefore(behind.to());
+            }
         }
         while (searchedTo < snapshot.nextSequence() && !isAtYoungRecord()) {
-            SegmentEntry entry = snapshot.segmentFrom(searchedTo);
+            Stretch stretch = Stretch.at(access, snapshot, searchedTo);
+            SegmentEntry entry = stretch.entry();
             if (entry == null) {
-                skipTo(snapshot.nextSequence());
+                skipTo(stretch.to());
             } else if (entry.highestTimestamp() < oldest) {
-                oldBefore(entry.nextSequence());
+                oldBefore(stretch.to());
             } else {
-                long span =
-                        access.indexes().spanReaching(snapshot, entry, oldest).sequence();
-                if (span > Math.max(searchedTo, entry.firstSequence())) {
-                    oldBefore(Math.min(span, entry.nextSequence()));
+                long span = stretch.tier()
+                        .indexes()
+                        .spanReaching(stretch.snapshot(), entry, oldest)
+                        .sequence();
+                if (span > searchedTo) {
+                    oldBefore(Math.min(span, stretch.to()));
                 }
                 if (access.connection().packers().obstacleTo(entry.packing()) == null) {
-                    read(entry);
+                    read(stretch.to());
                 } else {
-                    readFrames(snapshot, entry);
+                    readFrames(stretch, entry);
                 }
             }
         }
@@ -151,15 +158,15 @@ final class AgeSearch {
         searchedTo = sequence;
     }
 
-    private void read(SegmentEntry entry) throws IOException {
-        try (ForwardReader records = new ForwardReader(access, searchedTo, entry.nextSequence())) {
+    private void read(long to) throws IOException {
+        try (ForwardReader records = new ForwardReader(access, searchedTo, to)) {
             while (records.next()) {
                 long sequence = records.record().sequence();
                 if (!pass(sequence, sequence + 1, records.record().timestamp())) {
                     return;
                 }
             }
-            skipTo(entry.nextSequence());
+            skipTo(to);
         } catch (Fault e) {
             Damage found = e.damage();
             if (found == null) {
@@ -169,13 +176,14 @@ final class AgeSearch {
         }
     }
 
-    private void readFrames(Snapshot snapshot, SegmentEntry entry) throws IOException {
+    private void readFrames(Stretch stretch, SegmentEntry entry) throws IOException {
+        ReadAccess tier = stretch.tier();
         try (FrameWalker frames =
-                new FrameWalker(access.storage(), snapshot.manifest().logId(), entry)) {
-            frames.seek(access.indexes().spanOf(snapshot, entry, searchedTo));
-            while (searchedTo < entry.nextSequence()) {
+                new FrameWalker(tier.storage(), stretch.snapshot().manifest().logId(), entry)) {
+            frames.seek(tier.indexes().spanOf(stretch.snapshot(), entry, searchedTo));
+            while (searchedTo < stretch.to()) {
                 if (frames.inspectNext()) {
-                    long next = Math.min(frames.sequence(), entry.nextSequence());
+                    long next = Math.min(frames.sequence(), stretch.to());
                     long first = Math.max(searchedTo, frames.frame().firstSequence());
                     if (first < next && !pass(first, next, frames.scanner().highestTimestamp())) {
                         return;
@@ -183,7 +191,7 @@ final class AgeSearch {
                 } else {
                     Damage found = frames.skipDamage();
                     if (found == null) {
-                        skipTo(entry.nextSequence());
+                        skipTo(stretch.to());
                     } else if (found.nextReadable() > searchedTo) {
                         pass(found);
                     }

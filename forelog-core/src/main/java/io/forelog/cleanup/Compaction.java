@@ -2,6 +2,7 @@ package io.forelog.cleanup;
 
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.holds.Holds;
@@ -57,9 +58,19 @@ public final class Compaction {
         }
     }
 
+    public static void requireNoArchive(Manifest manifest) throws Fault {
+        if (manifest.tier() instanceof Link link) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER,
+                    "a log with an archive cannot be compacted, since the archive " + link.location()
+                            + " would not follow. Detach it first");
+        }
+    }
+
     /** Compacts the whole log, and returns how many records that removed. */
     public long run(Progress progress) throws IOException {
         requireSupport(tools.access().storage());
+        requireNoArchive(state.known().manifest());
         tools.access()
                 .connection()
                 .packers()

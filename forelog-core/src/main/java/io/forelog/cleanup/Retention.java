@@ -9,6 +9,7 @@ import io.forelog.manifest.Snapshot;
 import io.forelog.read.ReadAccess;
 import java.io.IOException;
 import java.time.Clock;
+import java.util.List;
 
 /** Trims what the options no longer ask to keep, as far as nothing holds it. */
 public final class Retention {
@@ -42,18 +43,23 @@ public final class Retention {
         return limits;
     }
 
-    /** Trouble with the age, which needs records read, is thrown after the other limits have been applied. */
+    /** Trouble with a limit that needs records or the archive read is thrown after the other limits have been applied. */
     public void apply() throws IOException {
         access.life().requireWritable();
         Snapshot snapshot = access.state().known();
-        long wanted = Math.max(snapshot.nextSequence() - limits.records(), byBytes(snapshot));
+        long wanted = snapshot.nextSequence() - limits.records();
         IOException trouble = null;
+        try {
+            wanted = Math.max(wanted, byBytes(snapshot));
+        } catch (IOException e) {
+            trouble = e;
+        }
         try {
             if (limits.ageMillis() != Long.MAX_VALUE) {
                 AgeSearch.Found old = ages.search(clock.millis());
                 wanted = Math.max(wanted, old.end());
                 Damage damage = old.damage();
-                trouble = damage == null || damage.nextReadable() <= wanted ? null : Fault.damaged(damage);
+                trouble = damage == null || damage.nextReadable() <= wanted ? trouble : Fault.damaged(damage);
             }
         } catch (IOException e) {
             trouble = e;
@@ -69,15 +75,37 @@ public final class Retention {
     }
 
     /** Whole segments go while the rest still has that many bytes. */
-    private long byBytes(Snapshot snapshot) {
+    private long byBytes(Snapshot snapshot) throws IOException {
         if (limits.bytes() == Long.MAX_VALUE) {
             return 0;
         }
         Manifest manifest = snapshot.current();
-        long rest = manifest.bytes();
-        for (SegmentEntry entry : manifest.segments()) {
-            rest -= entry.bytes();
-            if (rest < limits.bytes()) {
+        long missing = limits.bytes() - manifest.bytes();
+        long border = manifest.localStart();
+        if (missing <= 0 || border <= manifest.firstSequence()) {
+            return startOfLast(limits.bytes(), manifest.segments(), Long.MAX_VALUE);
+        }
+        return startOfLast(
+                missing,
+                access.archive()
+                        .holding(manifest, border - 1)
+                        .snapshot()
+                        .current()
+                        .segments(),
+                border);
+    }
+
+    /** Where the fewest segments start that have that many bytes before a sequence; or 0 if all have less. */
+    private static long startOfLast(long bytes, List<SegmentEntry> segments, long end) {
+        double kept = 0;
+        for (int i = segments.size() - 1; i >= 0; i--) {
+            SegmentEntry entry = segments.get(i);
+            double share = entry.nextSequence() <= end
+                    ? 1
+                    : (double) Math.max(0, end - entry.firstSequence())
+                            / Math.max(1, entry.nextSequence() - entry.firstSequence());
+            kept += share * entry.bytes();
+            if (kept >= bytes) {
                 return entry.firstSequence();
             }
         }

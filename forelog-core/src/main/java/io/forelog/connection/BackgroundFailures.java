@@ -22,8 +22,9 @@ public final class BackgroundFailures {
     public static final String COMPACTION = "compaction";
     public static final String JOINING = "joining";
     public static final String FREEING = "freeing";
+    public static final String SHIPPING = "shipping";
 
-    private static final int LONGEST_MESSAGE = 300;
+    private static final int LONGEST_MESSAGE = 600;
 
     private final String location;
     private final Map<String, String> failing = new ConcurrentSkipListMap<>();

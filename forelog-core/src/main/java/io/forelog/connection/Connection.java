@@ -5,10 +5,15 @@ import io.forelog.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** What every open log has, owner or view: its storage, its threads, its life cycle, and its codecs and keys. */
-public record Connection(Storage storage, Workers workers, LifeCycle life, Packers packers) implements Closeable {
+/** What every open log has, owner or view: its storage, its threads, its life cycle, its codecs and keys, and the way to an archive. */
+public record Connection(Storage storage, Workers workers, LifeCycle life, Packers packers, Connector archives)
+        implements Closeable {
     public Connection with(Storage other) {
-        return new Connection(other, workers, life, packers);
+        return new Connection(other, workers, life, packers, archives);
+    }
+
+    public Connection with(Packers others) {
+        return new Connection(storage, workers, life, others, archives);
     }
 
     @Override

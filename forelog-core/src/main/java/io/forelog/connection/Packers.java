@@ -9,6 +9,7 @@ import io.forelog.crypto.KeySource;
 import io.forelog.crypto.Keys;
 import io.forelog.format.BodyPacker;
 import io.forelog.format.BodyUnpacker;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.Packing;
 import io.forelog.format.SegmentEntry;
@@ -24,8 +25,17 @@ public final class Packers {
 
     /** Without a chosen codec, appended records are not compressed, and rewritten ones keep theirs. */
     public Packers(@Nullable CodecId chosen, @Nullable KeySource source) {
+        this(chosen, new Keys(source));
+    }
+
+    private Packers(@Nullable CodecId chosen, Keys keys) {
         this.chosen = chosen;
-        this.keys = new Keys(source);
+        this.keys = keys;
+    }
+
+    /** The same keys with another codec. */
+    public Packers choosing(CodecId codec) {
+        return new Packers(codec, keys);
     }
 
     /** The packer for records that are appended to that log. */
@@ -92,6 +102,11 @@ public final class Packers {
     public void requireNoWrongKey(Manifest log) throws KeyException {
         for (KeyMark mark : log.keys()) {
             keys.find(mark);
+        }
+        if (log.tier() instanceof Link link) {
+            for (KeyMark mark : link.shipped().keys()) {
+                keys.find(mark);
+            }
         }
     }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.fault.Fault;
 import io.forelog.format.Manifest;
+import io.forelog.format.PendingCut;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentIndex;
 import io.forelog.holds.Cursors;
@@ -50,6 +51,19 @@ public final class LogEditor {
         try {
             access.life().requireWritable();
             work.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Like {@link #alone}, but returns false instead of waiting. */
+    public boolean tryAlone(IoTask work) throws IOException {
+        if (!lock.tryLock()) {
+            return false;
+        }
+        try {
+            alone(work);
+            return true;
         } finally {
             lock.unlock();
         }
@@ -191,10 +205,26 @@ public final class LogEditor {
         }));
     }
 
+    /** Makes an archive follow a cut of its log. Commits do not stop it, since a repair of the log may have cut below them. */
+    public void follow(PendingCut cut) throws IOException {
+        alone(() -> writer.pauseFor(() -> {
+            Snapshot snapshot = state.known();
+            boolean resets = cut.resetsAfter(snapshot.manifest().truncations().count());
+            SegmentEntry shortened = resets ? null : shorten(snapshot, cut.sequence());
+            cursors.beforeCut(snapshot.manifest(), cut.lowest());
+            state.update(manifest -> manifest.following(cut, shortened));
+            if (shortened != null) {
+                reclaimer.tidy(shortened.stored());
+            }
+        }));
+    }
+
     /** Returns what remains of the segment in which the cut falls, or null if nothing does. */
     private @Nullable SegmentEntry shorten(Snapshot snapshot, long sequence) throws IOException {
         SegmentEntry entry = snapshot.segmentFrom(sequence);
-        if (entry == null || sequence <= Math.max(entry.firstSequence(), snapshot.firstSequence())) {
+        if (entry == null
+                || sequence
+                        <= Math.max(entry.firstSequence(), snapshot.manifest().localStart())) {
             return null;
         }
         SegmentIndex.Span span = access.indexes().spanOf(snapshot, entry, sequence - 1);

@@ -120,12 +120,22 @@ public final class Fault extends IOException {
                             : error.getClass().getSimpleName();
             return reason + ": " + file.getFile();
         }
-        return error instanceof IOException && error.getMessage() != null ? error.getMessage() : error.toString();
+        return (error instanceof IOException || error instanceof IllegalArgumentException) && error.getMessage() != null
+                ? error.getMessage()
+                : error.toString();
     }
 
     /** Trouble that came after the caller's request had taken some effect. */
     public static Fault afterChange(IOException error, String whatStands) {
         return of(error).explained(false, whatStands);
+    }
+
+    /** Trouble in a log's archive, as met by a user of the log. Only damage and a wrong key keep their kind. */
+    public static Fault inArchive(String location, Throwable error) {
+        Fault fault = of(error);
+        Kind kind = fault.kind == Kind.DAMAGED || fault.kind == Kind.KEY ? fault.kind : Kind.OTHER;
+        Damage damage = fault.damage == null ? null : fault.damage.inArchive(location);
+        return new Fault(kind, true, "in the archive " + location + ": " + fault.getMessage(), damage, fault);
     }
 
     /** The same trouble, as met by one caller. */

@@ -111,6 +111,13 @@ public final class BodyEncoder {
         inBatch = true;
     }
 
+    /** Between batches: makes the next one start a frame. */
+    public void endFrame() {
+        if (count > 0) {
+            closeFrame(false);
+        }
+    }
+
     public boolean isInBatch() {
         return inBatch;
     }

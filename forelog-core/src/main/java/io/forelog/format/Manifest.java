@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastIsActive whether the last segment may hold more than its entry says
  * @param lastKey the key of the last encrypted segment that the log has had. It stays when that segment goes, and keeps
  *     an owner without keys from appending
+ * @param tier for a log that has an archive, or is one
  */
 public record Manifest(
         UUID logId,
@@ -29,13 +30,27 @@ public record Manifest(
         Truncations truncations,
         List<SegmentEntry> segments,
         boolean lastIsActive,
-        @Nullable KeyMark lastKey) {
+        @Nullable KeyMark lastKey,
+        @Nullable Tier tier) {
     public static final int MOST_SEGMENTS = 100_000;
 
     /** A log without records, which no one has owned yet. */
     public static Manifest empty(UUID logId) {
         Ownership nobody = new Ownership(0, "", Ownership.Status.CLOSED);
-        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false, null);
+        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false, null, null);
+    }
+
+    public @Nullable Link link() {
+        return tier instanceof Link link ? link : null;
+    }
+
+    public @Nullable ArchiveState archiveState() {
+        return tier instanceof ArchiveState state ? state : null;
+    }
+
+    /** The segments hold the log's records from here on. Without an archive, that is the first sequence. */
+    public long localStart() {
+        return tier instanceof Link link ? link.localStart() : firstSequence;
     }
 
     public @Nullable SegmentEntry last() {
@@ -114,22 +129,49 @@ public record Manifest(
     }
 
     public Manifest with(Truncations next) {
-        return new Manifest(logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive, lastKey);
+        return new Manifest(
+                logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive, lastKey, tier);
     }
 
     public Manifest with(Ownership next) {
         return new Manifest(
-                logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey);
+                logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey, tier);
     }
 
     public Manifest with(Commits next) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, next, truncations, segments, lastIsActive, lastKey);
+                logId, owner, firstSequence, nextSequence, next, truncations, segments, lastIsActive, lastKey, tier);
     }
 
     public Manifest withLastKey(@Nullable KeyMark key) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, key);
+                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, key, tier);
+    }
+
+    /** Also drops the segments that lie before the local start. */
+    public Manifest with(@Nullable Tier next) {
+        return withTier(next).shaped(firstSequence, nextSequence, segments, lastIsActive);
+    }
+
+    /** Without its archive, and with sealed segments that hold what was offloaded. */
+    public Manifest detached(List<SegmentEntry> broughtBack) {
+        List<SegmentEntry> all = new ArrayList<>(broughtBack);
+        all.addAll(segments);
+        return withTier(null).shaped(firstSequence, nextSequence, all, lastIsActive);
+    }
+
+    private Manifest withTier(@Nullable Tier next) {
+        return new Manifest(
+                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey, next);
+    }
+
+    /** Saves where the log stands, if it has an archive and has saved no place since it attached. Otherwise returns null. */
+    public @Nullable Manifest withPlaceSaved() {
+        if (tier instanceof Link link && link.attachment().place() == null) {
+            Attachment before = link.attachment();
+            return withTier(link.with(new Attachment(before.confirmed(), before.tried(), Place.of(this))));
+        }
+        return null;
     }
 
     /** Replaces the entry of the active segment. */
@@ -181,24 +223,59 @@ public record Manifest(
         if (shortened != null) {
             kept.add(shortened);
         }
-        return cutAt(sequence).shaped(firstSequence, sequence, kept, false);
+        return cutAt(sequence, 0).shaped(firstSequence, sequence, kept, false);
     }
 
-    /** Removes all records, and makes the sequence the next one. */
+    /** Removes all records, and makes the sequence the next one. For an archive to follow, any reset counts as a cut. */
     public Manifest resetTo(long sequence) {
-        return (sequence < nextSequence ? cutAt(sequence) : this).shaped(sequence, sequence, List.of(), false);
+        Manifest cut = sequence < nextSequence || tier != null ? cutAt(sequence, 0) : this;
+        if (cut.tier instanceof Link link) {
+            cut = cut.withTier(link.resetTo(sequence));
+        }
+        return cut.shaped(sequence, sequence, List.of(), false);
     }
 
-    private Manifest cutAt(long sequence) {
-        return with(commits.cutAt(sequence)).with(truncations.add(sequence));
+    /** Records a cut whose number lies past that count too. The records from there on are the caller's to remove. */
+    public Manifest cutAt(long sequence, long knownCount) {
+        Truncations cuts = truncations.add(sequence, knownCount);
+        Manifest cut = with(commits.cutAt(sequence)).with(cuts);
+        if (tier instanceof Link link) {
+            return cut.withTier(link.cutAt(cuts.count(), sequence));
+        }
+        return tier instanceof ArchiveState state ? cut.withTier(state.cutAt(sequence)) : cut;
     }
 
-    /** Sets the shape, less the sealed segments that hold nothing from {@code first} on. */
+    /**
+     * Makes an archive follow a cut of its log, under the same number.
+     *
+     * @param shortened as for {@link #truncatedFrom}
+     */
+    public Manifest following(PendingCut cut, @Nullable SegmentEntry shortened) {
+        long sequence = cut.sequence();
+        Manifest shaped;
+        if (cut.resetsAfter(truncations.count()) || sequence < firstSequence) {
+            shaped = cutAt(cut.lowest(), 0).resetTo(sequence);
+        } else {
+            shaped = sequence < nextSequence ? truncatedFrom(sequence, shortened) : cutAt(sequence, 0);
+        }
+        return shaped.with(truncations.add(cut.lowest(), cut.number() - 1));
+    }
+
+    /** Sets the shape, less the sealed segments that hold nothing that is needed. Trimmed records are, until they are shipped. */
     private Manifest shaped(long first, long next, List<SegmentEntry> entries, boolean active) {
+        Tier shapedTier = tier;
+        long start = first;
+        if (tier instanceof Link link) {
+            Link trimmed = link.offloadedBefore(first, Long.MIN_VALUE);
+            start = trimmed.localStart();
+            shapedTier = trimmed;
+        } else if (tier instanceof ArchiveState state) {
+            shapedTier = state.from(first);
+        }
         List<SegmentEntry> needed = new ArrayList<>(entries.size());
         for (int i = 0; i < entries.size(); i++) {
             SegmentEntry entry = entries.get(i);
-            if ((active && i == entries.size() - 1) || entry.nextSequence() > Math.max(first, entry.firstSequence())) {
+            if ((active && i == entries.size() - 1) || entry.nextSequence() > Math.max(start, entry.firstSequence())) {
                 needed.add(entry);
             }
         }
@@ -211,7 +288,8 @@ public record Manifest(
                 truncations,
                 List.copyOf(needed),
                 active,
-                lastKeyIn(entries, lastKey));
+                lastKeyIn(entries, lastKey),
+                shapedTier);
     }
 
     /** The key of the last of those that has one, or else the given key. */

@@ -1,6 +1,14 @@
 package io.forelog.format;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static io.forelog.format.ManifestFields.count;
+import static io.forelog.format.ManifestFields.flag;
+import static io.forelog.format.ManifestFields.keys;
+import static io.forelog.format.ManifestFields.number;
+import static io.forelog.format.ManifestFields.put;
+import static io.forelog.format.ManifestFields.putKeys;
+import static io.forelog.format.ManifestFields.putText;
+import static io.forelog.format.ManifestFields.require;
+import static io.forelog.format.ManifestFields.text;
 
 import io.forelog.codec.CodecId;
 import io.forelog.crypto.KeyMark;
@@ -44,6 +52,14 @@ public final class ManifestCodec {
     /** The log has a key. */
     private static final int ENCRYPTED = 2;
 
+    private static final int PACKED = COMPRESSED | ENCRYPTED;
+
+    /** The log has an archive. */
+    private static final int LINKED = 4;
+
+    /** The log is an archive. */
+    private static final int ARCHIVE = 8;
+
     private static final List<Ownership.Status> STATUSES =
             List.of(Ownership.Status.OPEN, Ownership.Status.CLOSED, Ownership.Status.DELETED);
 
@@ -51,7 +67,8 @@ public final class ManifestCodec {
 
     public static byte[] encode(Manifest manifest, long token) {
         Commits commits = manifest.commits();
-        byte[] name = manifest.owner().name().getBytes(UTF_8);
+        String name = manifest.owner().name();
+        Tier tier = manifest.tier();
         List<KeyMark> keys = manifest.keys();
         int flags = flagsOf(manifest.segments(), keys);
         int numbers = 12
@@ -59,11 +76,16 @@ public final class ManifestCodec {
                 + 3 * commits.checkpoints().size()
                 + 2 * manifest.truncations().cuts().size()
                 + (flags == 0 ? 8 : 11) * manifest.segments().size();
-        int mostBytes = Envelope.BYTES + Long.BYTES + name.length + numbers * Varints.MOST_BYTES;
+        int mostBytes = Envelope.BYTES
+                + Long.BYTES
+                + 3 * name.length()
+                + numbers * Varints.MOST_BYTES
+                + TierCodec.mostBytes(tier);
+        int kind = tier == null ? 0 : tier instanceof Link ? LINKED : ARCHIVE;
         ByteBuffer out =
-                Envelope.start(mostBytes, MAGIC, flags, manifest.logId()).putLong(token);
-        put(out, manifest.owner().epoch(), STATUSES.indexOf(manifest.owner().status()), name.length);
-        out.put(name);
+                Envelope.start(mostBytes, MAGIC, flags | kind, manifest.logId()).putLong(token);
+        put(out, manifest.owner().epoch(), STATUSES.indexOf(manifest.owner().status()));
+        putText(out, name);
         put(out, manifest.firstSequence(), manifest.nextSequence(), commits.committed() + 1, commits.horizon());
         put(out, commits.checkpoints().size());
         for (Commits.Checkpoint checkpoint : commits.checkpoints()) {
@@ -75,9 +97,8 @@ public final class ManifestCodec {
         }
         Map<KeyMark, Integer> keyNumbers = new HashMap<>();
         if (flags != 0) {
-            put(out, keys.size());
+            putKeys(out, keys);
             for (KeyMark key : keys) {
-                put(out, key.id(), key.check());
                 keyNumbers.put(key, keyNumbers.size() + 1);
             }
         }
@@ -94,6 +115,9 @@ public final class ManifestCodec {
                         keyNumbers.getOrDefault(packing.key(), 0),
                         Varints.zigzag(entry.savedBytes()));
             }
+        }
+        if (tier != null) {
+            TierCodec.encode(out, tier);
         }
         return Envelope.close(out);
     }
@@ -119,8 +143,9 @@ public final class ManifestCodec {
 
     public static Manifest decode(byte[] bytes) throws FormatException {
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        UUID logId = Envelope.open(in, MAGIC, COMPRESSED | ENCRYPTED, "the manifest");
-        int flags = Envelope.flags(in);
+        UUID logId = Envelope.open(in, MAGIC, PACKED | LINKED | ARCHIVE, "the manifest");
+        int flags = Envelope.flags(in) & PACKED;
+        int kind = Envelope.flags(in) & ~PACKED;
         require(in.remaining() >= Long.BYTES, "length");
         in.getLong(); // the token
         Ownership owner = ownership(in);
@@ -137,17 +162,13 @@ public final class ManifestCodec {
                         || (!segments.isEmpty()
                                 && segments.get(segments.size() - 1).nextSequence() == next),
                 "end");
+        require(kind != (LINKED | ARCHIVE), "set of flags");
+        Tier tier = kind == 0
+                ? null
+                : kind == LINKED ? TierCodec.link(in, next, truncations.count()) : TierCodec.archive(in, first, next);
         require(!in.hasRemaining(), "length");
-        return new Manifest(
-                logId, owner, first, next, commits, truncations, segments, active, keys.isEmpty() ? null : keys.get(0));
-    }
-
-    private static List<KeyMark> keys(ByteBuffer in) throws FormatException {
-        List<KeyMark> keys = new ArrayList<>();
-        for (int left = count(in, Manifest.MOST_SEGMENTS + 1); left > 0; left--) {
-            keys.add(new KeyMark((int) number(in, 0, Integer.MAX_VALUE, "key id"), Varints.get(in)));
-        }
-        return keys;
+        KeyMark lastKey = keys.isEmpty() ? null : keys.get(0);
+        return new Manifest(logId, owner, first, next, commits, truncations, segments, active, lastKey, tier);
     }
 
     private static Packing packing(ByteBuffer in, List<KeyMark> keys) throws FormatException {
@@ -159,9 +180,7 @@ public final class ManifestCodec {
     private static Ownership ownership(ByteBuffer in) throws FormatException {
         long epoch = number(in, 0, Long.MAX_VALUE >> 8, "epoch");
         Ownership.Status status = STATUSES.get((int) number(in, 0, STATUSES.size() - 1, "status"));
-        byte[] name = new byte[count(in, Integer.MAX_VALUE)];
-        in.get(name);
-        return new Ownership(epoch, new String(name, UTF_8), status);
+        return new Ownership(epoch, text(in), status);
     }
 
     private static Commits commits(ByteBuffer in) throws FormatException {
@@ -214,33 +233,5 @@ public final class ManifestCodec {
             segments.add(new SegmentEntry(id, rewritten, first, next, end, timestamp, indexBytes, packing, saved));
         }
         return List.copyOf(segments);
-    }
-
-    private static void put(ByteBuffer out, long... numbers) {
-        for (long number : numbers) {
-            Varints.put(out, number);
-        }
-    }
-
-    private static long number(ByteBuffer in, long least, long most, String what) throws FormatException {
-        long value = Varints.get(in);
-        require(value >= least && value <= most, what);
-        return value;
-    }
-
-    private static int count(ByteBuffer in, int most) throws FormatException {
-        int count = (int) number(in, 0, most, "count");
-        require(count <= in.remaining(), "count");
-        return count;
-    }
-
-    private static boolean flag(ByteBuffer in) throws FormatException {
-        return number(in, 0, 1, "flag") == 1;
-    }
-
-    private static void require(boolean holds, String what) throws FormatException {
-        if (!holds) {
-            throw FormatException.malformed("the manifest has a wrong " + what);
-        }
     }
 }

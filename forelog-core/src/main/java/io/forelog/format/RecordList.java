@@ -31,7 +31,19 @@ public final class RecordList {
 
     /** Adds a record. Without a timestamp it gets the time of the append. */
     public void add(byte @Nullable [] key, byte @Nullable [] value, boolean hasTimestamp, long timestamp) {
-        long length = (key == null ? 0L : key.length) + (value == null ? 0 : value.length);
+        int at = begin(key == null ? -1 : key.length, value == null ? -1 : value.length, hasTimestamp, timestamp);
+        copy(value, copy(key, at));
+    }
+
+    /** Adds a record that was read. */
+    public void add(RecordDecoder record) {
+        int at = begin(record.keyLength(), record.valueLength(), true, record.timestamp());
+        record.buffer().get(record.keyOffset(), bytes, at, usedBytes - at);
+    }
+
+    /** Adds all of a record but its key and value, and returns where those belong. A length of -1 means that there is none. */
+    private int begin(int keyLength, int valueLength, boolean hasTimestamp, long timestamp) {
+        long length = (long) Math.max(0, keyLength) + Math.max(0, valueLength);
         if (payloadBytes + length > MOST_BYTES || size == MOST_RECORDS) {
             throw new IllegalArgumentException("no batch can hold more than 1 GiB or " + MOST_RECORDS + " records");
         }
@@ -39,10 +51,10 @@ public final class RecordList {
         if (needed > bytes.length) {
             bytes = Arrays.copyOf(bytes, (int) Math.max(needed, Math.min(LARGEST_ARRAY, bytes.length * 3L / 2)));
         }
-        long valueField = value == null ? 0 : value.length + 1L;
+        long valueField = valueLength + 1L;
         int at = Varints.put(
-                bytes, usedBytes, valueField << FLAG_BITS | (hasTimestamp ? TIMED : 0) | (key == null ? 0 : KEYED));
-        at = key == null ? at : Varints.put(bytes, at, key.length);
+                bytes, usedBytes, valueField << FLAG_BITS | (hasTimestamp ? TIMED : 0) | (keyLength < 0 ? 0 : KEYED));
+        at = keyLength < 0 ? at : Varints.put(bytes, at, keyLength);
         if (hasTimestamp) {
             at = Varints.put(bytes, at, Varints.zigzag(timestamp - lastTimestamp));
             lastTimestamp = timestamp;
@@ -51,9 +63,10 @@ public final class RecordList {
         boolean unknownStep = size == 0 || hasTimestamp != lastWasTimed;
         overheadBytes += at - usedBytes + (unknownStep ? Varints.MOST_BYTES : hasTimestamp ? 0 : 1);
         lastWasTimed = hasTimestamp;
-        usedBytes = copy(value, copy(key, at));
+        usedBytes = at + (int) length;
         payloadBytes += (int) length;
         size++;
+        return at;
     }
 
     private int copy(byte @Nullable [] part, int at) {

@@ -120,6 +120,7 @@ public final class OwnershipCheck {
             leasedAt = now;
         } else if (exclusion.looksAreSlow()
                 && now - leasedAt >= leaseNanos / 2
+                && own().manifest.archiveState() == null // No append waits for an archive, and each look has a price.
                 && renewing.compareAndSet(false, true)) {
             appender.check();
             workers.execute(this::renew);

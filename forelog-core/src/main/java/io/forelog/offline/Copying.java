@@ -1,10 +1,15 @@
 package io.forelog.offline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.codec.CodecId;
 import io.forelog.connection.Packers;
 import io.forelog.crypto.KeyException;
+import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.ArchiveState;
 import io.forelog.format.BodyPacker;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
@@ -18,9 +23,11 @@ import io.forelog.manifest.Freshness;
 import io.forelog.manifest.ManifestStore;
 import io.forelog.manifest.Snapshot;
 import io.forelog.read.ReadAccess;
+import io.forelog.read.Stretch;
 import io.forelog.rewrite.SegmentWriter;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
+import io.forelog.storage.support.Attempts;
 import io.forelog.watch.Progress;
 import java.io.Closeable;
 import java.io.IOException;
@@ -28,6 +35,7 @@ import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -36,28 +44,43 @@ import org.jspecify.annotations.Nullable;
  * cut short is no log at all.
  *
  * <p>It holds the source's records against retention and compaction. If some go all the same, by a trim or since the
- * source takes no hold, it starts again from what is left.
+ * source takes no hold, it starts again from what is left. Records that are damaged or are offloaded meanwhile, it reads from the archive.
  */
 public final class Copying {
     private static final int MOST_ATTEMPTS = 4;
+    private static final String MOVING = "copy records that keep moving";
 
     private final ReadAccess source;
     private final CopyHold hold;
     private final Manifest original;
+    private final long start;
+    private final long end;
     private final Storage target;
     private final UUID logId = UUID.randomUUID();
     private final Packers packers;
     private final Map<CodecId, BodyPacker> packerByCodec = new EnumMap<>(CodecId.class);
 
-    private Copying(ReadAccess source, CopyHold hold, Manifest original, Storage target) {
+    /** Where the records are found. It changes only if they move between the tiers. */
+    private Snapshot snapshot;
+
+    private Copying(ReadAccess source, CopyHold hold, Snapshot snapshot, CopyRange range, Storage target)
+            throws IOException {
         this.hold = hold;
         this.source = source;
-        this.original = original;
+        this.snapshot = snapshot;
+        this.original = snapshot.current();
+        this.start = range.startIn(snapshot);
+        this.end = range.endIn(source, snapshot);
         this.target = target;
         this.packers = source.connection().packers();
+        Damage damage = snapshot.damage();
+        if (damage != null && (end == original.nextSequence() || end > damage.sequence())) {
+            throw Fault.damaged(damage);
+        }
     }
 
-    public static void copy(ReadAccess source, Storage target, Progress progress) throws IOException {
+    /** Returns the end of the copy. */
+    public static long copy(ReadAccess source, CopyRange range, Storage target, Progress progress) throws IOException {
         ManifestStore store = new ManifestStore(target);
         requireEmpty(store);
         Manifest known = source.state().known().manifest();
@@ -69,16 +92,13 @@ public final class Copying {
         try (CopyHold hold = new CopyHold(source)) {
             for (int attempt = 1; ; attempt++) {
                 hold.take();
-                Snapshot snapshot = source.state().fresh(Freshness.RECORDS);
-                if (snapshot.damage() != null) {
-                    throw Fault.damaged(snapshot.damage());
-                }
+                Copying copying = new Copying(source, hold, source.state().fresh(Freshness.RECORDS), range, target);
                 if (attempt == 1) {
                     target.lock();
                 }
                 try {
-                    new Copying(source, hold, snapshot.current(), target).run(store, progress);
-                    return;
+                    copying.run(store, progress);
+                    return copying.end;
                 } catch (Fault e) {
                     if (e.kind() != Fault.Kind.NO_SUCH_RECORD || attempt == MOST_ATTEMPTS) {
                         throw e;
@@ -109,13 +129,14 @@ public final class Copying {
         if (!store.swap(new Manifest(
                 logId,
                 owner,
-                original.firstSequence(),
-                original.nextSequence(),
-                original.commits().cutAt(original.nextSequence()), // They may be newer than the end that we saw.
+                start,
+                end,
+                original.commits().cutAt(end), // They may be newer than the end that we saw.
                 Truncations.NONE,
                 segments,
                 false,
-                packer(CodecId.NONE).packing().key()))) {
+                packer(CodecId.NONE).packing().key(),
+                null))) {
             throw occupied();
         }
     }
@@ -141,34 +162,77 @@ public final class Copying {
 
     private List<SegmentEntry> copySegments(long epoch, Progress progress) throws IOException {
         List<SegmentEntry> copies = new ArrayList<>();
-        long totalBytes = original.bytes();
+        long totalBytes = Stretch.all(source, snapshot, start, end).stream()
+                .mapToLong(Stretch::bytes)
+                .sum();
         long doneBytes = 0;
-        for (SegmentEntry entry : original.segments()) {
-            long first = Math.max(entry.firstSequence(), original.firstSequence());
-            if (first < entry.nextSequence()) {
-                SegmentEntry before = copies.isEmpty() ? null : copies.get(copies.size() - 1);
-                SegmentHeader header = new SegmentHeader(
-                        logId,
-                        new SegmentId(epoch, copies.size()),
-                        entry.rewritten(),
-                        first,
-                        System.currentTimeMillis(),
-                        before == null ? null : before.id(),
-                        before == null ? 0 : before.end());
-                List<SegmentEntry> sources = List.of(entry);
-                try (SegmentWriter out =
-                        new SegmentWriter(target, header, sources, packer(packers.codecFor(sources)), packers)) {
-                    out.copy(source.storage(), original.logId(), entry, record -> record.sequence() >= first);
-
-                    copies.add(out.finish(entry.nextSequence()));
+        long counter = 0;
+        Attempts attempts = new Attempts(MOVING);
+        Stretch instead = null;
+        for (long next = start; next < end; ) {
+            Stretch stretch = (instead == null ? Stretch.at(source, snapshot, next) : instead).endingBy(end);
+            instead = null;
+            SegmentId id = new SegmentId(epoch, counter++);
+            try {
+                stretch = SegmentWriter.fitting(stretch, target);
+                if (stretch.entry() != null) {
+                    copies.add(copy(stretch, id, copies.isEmpty() ? null : copies.get(copies.size() - 1)));
                 }
-                target.tidy(copies.get(copies.size() - 1).stored());
+            } catch (IOException e) {
+                instead = findElsewhere(stretch, e);
+                target.delete(List.of(id));
+                attempts.lost();
+                continue;
             }
-            hold.advance(entry.nextSequence());
-            doneBytes += entry.bytes();
-            progress.advanced(doneBytes, totalBytes);
+            attempts = new Attempts(MOVING);
+            next = stretch.to();
+            hold.advance(next);
+            doneBytes += stretch.bytes();
+            progress.advanced(next == end ? totalBytes : Math.min(doneBytes, totalBytes), totalBytes);
         }
         return List.copyOf(copies);
+    }
+
+    private SegmentEntry copy(Stretch stretch, SegmentId id, @Nullable SegmentEntry before) throws IOException {
+        SegmentEntry entry = requireNonNull(stretch.entry());
+        SegmentHeader header = new SegmentHeader(
+                logId,
+                id,
+                entry.rewritten(),
+                stretch.from(),
+                System.currentTimeMillis(),
+                before == null ? null : before.id(),
+                before == null ? 0 : before.end());
+        return SegmentWriter.write(target, header, stretch, packer(packers.codecFor(List.of(entry))), record -> true);
+    }
+
+    /**
+     * Throws the error, unless the same records are in another segment. With an archive no compaction can have changed them.
+     *
+     * @return the archive's copy of damaged local records; or null if they have moved, and the snapshot now says where
+     */
+    private @Nullable Stretch findElsewhere(Stretch stretch, IOException error) throws IOException {
+        Link link = original.link();
+        if (link == null || Fault.of(error).kind() != Fault.Kind.DAMAGED) {
+            throw error;
+        }
+        boolean moved = stretch.isOutdated();
+        if (!moved && !stretch.tier().equals(source)) {
+            throw Fault.inArchive(link.location(), error);
+        }
+        Snapshot now = source.state().fresh(Freshness.RECORDS);
+        Stretch archived = moved ? null : OtherTier.archiveOf(source).at(stretch.from());
+        if (hasLostRecords(now.manifest(), stretch.from()) || (!moved && archived == null)) {
+            throw error;
+        }
+        snapshot = now;
+        return archived == null ? null : archived.endingBy(stretch.to());
+    }
+
+    private boolean hasLostRecords(Manifest now, long from) {
+        return now.link() == null
+                || now.firstSequence() > from
+                || now.truncations().lowestCutSince(original.truncations().count()) < end;
     }
 
     private BodyPacker packer(CodecId codec) throws IOException {
@@ -181,17 +245,25 @@ public final class Copying {
     }
 
     private void copyCursors() throws IOException {
-        for (Map.Entry<String, SavedCursor> cursor : new Cursors(source).all().entrySet()) {
-            long position = Math.min(cursor.getValue().position(original), original.nextSequence());
-
-            target.swap(CursorNames.valueOf(cursor.getKey()), null, new SavedCursor(logId, position, 0).encode());
+        Map<String, Long> positions = new TreeMap<>();
+        if (original.tier() instanceof ArchiveState archive) {
+            positions.putAll(archive.cursors()); // The copy is to take the place of the log, and not of its archive.
+        } else {
+            new Cursors(source).all().forEach((name, cursor) -> positions.put(name, cursor.position(original)));
+        }
+        for (Map.Entry<String, Long> cursor : positions.entrySet()) {
+            SavedCursor saved = new SavedCursor(logId, Math.min(cursor.getValue(), end), 0);
+            target.swap(CursorNames.valueOf(cursor.getKey()), null, saved.encode());
         }
     }
 
     private void requireUnchanged() throws IOException {
         Manifest now = source.state().fresh(Freshness.SHAPE).manifest();
-        if (!now.segmentIds().containsAll(original.segmentIds())
-                || now.truncations().count() != original.truncations().count()) {
+        boolean changed = original.link() == null
+                ? !now.segmentIds().containsAll(original.segmentIds())
+                        || now.truncations().count() != original.truncations().count()
+                : hasLostRecords(now, start);
+        if (changed) {
             throw Fault.refusal(
                     Fault.Kind.NO_SUCH_RECORD, "records were removed while they were being copied. Copy again");
         }

@@ -1,5 +1,7 @@
 package io.forelog.offline;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.connection.Connection;
 import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
@@ -12,6 +14,8 @@ import io.forelog.format.SegmentEntry;
 import io.forelog.holds.CursorNames;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.Snapshot;
+import io.forelog.read.ReadAccess;
+import io.forelog.read.Stretch;
 import io.forelog.read.ViewState;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.Storage;
@@ -46,11 +50,17 @@ public final class DamageSurvey {
 
     private Manifest manifest = Manifest.empty(new UUID(0, 0));
     private @Nullable ViewState view;
+    private @Nullable OtherTier other;
+
+    /** The first sequence of each lost range that the other tier has. */
+    private final Set<Long> healable = new HashSet<>();
+
     private long damageCount;
     private long firstLost = Long.MAX_VALUE;
     private long lostSequences;
     private long doneBytes;
     private boolean copyNeedsHealing;
+    private boolean hasLaterSegments;
 
     private DamageSurvey(Connection connection, Progress progress, Consumer<Fault> listener) {
         this.connection = connection;
@@ -63,8 +73,18 @@ public final class DamageSurvey {
     /** Checks the log, which may have a live owner. The listener hears of each damage as it is found. */
     public static DamageSurvey of(Connection connection, Progress progress, Consumer<Fault> listener)
             throws IOException {
+        return of(connection, null, progress, listener);
+    }
+
+    /** The same for an archive, with its local log as the other tier. That of any other log is its archive. */
+    public static DamageSurvey of(
+            Connection connection, @Nullable OtherTier local, Progress progress, Consumer<Fault> listener)
+            throws IOException {
         DamageSurvey survey = new DamageSurvey(connection, progress, listener);
         survey.loadManifest();
+        survey.other = local != null || survey.view == null
+                ? local
+                : OtherTier.archiveOf(new ReadAccess(connection, survey.view, 0));
         survey.checkKeysAndCodecs();
         survey.checkValues();
         survey.checkForLaterSegments();
@@ -80,6 +100,9 @@ public final class DamageSurvey {
             manifest = ManifestReassembly.reassemble(storage);
             warnings.add("The log was put together from its segments. Trimmed records may be back at its start, and"
                     + " commits and checkpoints are lost");
+            warnings.add(
+                    "If the log had an archive, a salvage unlinks that and leaves out the offloaded records. To keep those,"
+                            + " restore the log from its archive to an empty location instead");
             SegmentEntry last = manifest.last();
             warnings.add(
                     last == null
@@ -115,6 +138,7 @@ public final class DamageSurvey {
     private void checkForLaterSegments() throws IOException {
         Fault mixed = view == null ? null : LaterSegments.find(storage, manifest);
         if (mixed != null) {
+            hasLaterSegments = true;
             report(mixed);
         }
     }
@@ -170,7 +194,7 @@ public final class DamageSurvey {
                 @Override
                 public void damaged(Damage damage, long lostFrom, long lostTo) throws IOException {
                     if (isStillInTheLog(entry)) {
-                        note(damage, Math.max(lostFrom, manifest.firstSequence()), lostTo);
+                        note(entry, damage, Math.max(lostFrom, manifest.localStart()), lostTo);
                     }
                 }
 
@@ -195,13 +219,29 @@ public final class DamageSurvey {
         return same != null && same.id().equals(entry.id()) && same.bytes() >= entry.bytes();
     }
 
-    private void note(Damage damage, long lostFrom, long lostTo) {
+    private void note(SegmentEntry entry, Damage damage, long lostFrom, long lostTo) throws IOException {
         damagedSegments.add(damage.segment());
-        if (lostFrom < lostTo) {
-            firstLost = Math.min(firstLost, lostFrom);
+        if (lostFrom < lostTo && other != null && other.holding(lostFrom, lostTo, !entry.rewritten()) != null) {
+            healable.add(lostFrom);
+        } else if (lostFrom < lostTo) {
+            // Trimmed records that wait to be shipped become a gap in any repair.
+            firstLost = lostTo > manifest.firstSequence() ? Math.min(firstLost, lostFrom) : firstLost;
             lostSequences += lostTo - lostFrom;
         }
         report(Fault.damaged(damage));
+    }
+
+    /** What the other tier has in place of a range that the damage has taken from that segment. */
+    List<Stretch> replacement(SegmentEntry entry, long lostFrom, long lostTo) throws IOException {
+        long from = Math.max(lostFrom, manifest.localStart());
+        if (from >= lostTo || !healable.contains(from)) {
+            return List.of();
+        }
+        List<Stretch> stretches = requireNonNull(other).holding(from, lostTo, !entry.rewritten());
+        if (stretches == null) {
+            throw Repair.changed();
+        }
+        return stretches;
     }
 
     private void report(Fault damage) {
@@ -222,12 +262,25 @@ public final class DamageSurvey {
         return damageCount;
     }
 
-    /** The end of the whole batches that precede all lost records. */
-    public long intactEnd() {
-        return Math.min(firstLost, manifest.nextSequence());
+    /** The first of the log's sequences that neither tier has, or {@code Long.MAX_VALUE}. */
+    public long firstLost() {
+        return firstLost;
     }
 
-    /** How many sequences belong to batches that touch damage. */
+    /** The end of the whole batches that precede all lost records. */
+    public long intactEnd() {
+        return Math.min(Math.max(firstLost, manifest.firstSequence()), manifest.nextSequence());
+    }
+
+    /** Whether a salvage would lose neither a record, nor a cursor, nor the manifest. */
+    public boolean losesNothing() {
+        return hasManifest()
+                && lostSequences == 0
+                && damagedValues.stream().allMatch(name -> CursorNames.cursorIn(name) == null)
+                && !hasLaterSegments;
+    }
+
+    /** How many sequences belong to batches that touch damage, and are not in the other tier. */
     public long lostSequences() {
         return lostSequences;
     }

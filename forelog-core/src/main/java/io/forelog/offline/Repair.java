@@ -15,6 +15,7 @@ import io.forelog.manifest.Exclusion;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.ManifestStore;
 import io.forelog.pool.Uninterruptibly;
+import io.forelog.read.Stretch;
 import io.forelog.read.ViewState;
 import io.forelog.rewrite.SegmentWriter;
 import io.forelog.storage.Appender;
@@ -34,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.function.Consumer;
 
 /**
  * Makes a damaged log whole. The steps are: save what will be removed, write replacements for damaged segments, swap
@@ -64,24 +64,35 @@ public final class Repair {
         this.cut = salvage ? found.nextSequence() : survey.intactEnd();
     }
 
-    /** Returns what was wrong. If anything was, the empty storage {@code saved} holds what was removed. */
-    public static DamageSurvey repair(
-            Connection connection,
-            boolean salvage,
-            boolean takeOver,
-            Storage saved,
-            Progress progress,
-            Consumer<Fault> listener)
-            throws IOException {
-        Storage storage = connection.storage();
+    /** Comes before the survey. */
+    public static void lock(Storage storage) throws IOException {
         if (!Deletion.showsALog(storage)) {
             throw Fault.noSuchLog();
         }
         storage.lock();
-        DamageSurvey survey = DamageSurvey.of(connection, progress, listener);
+    }
+
+    /** Throws if that kind of repair cannot be made. */
+    public static void requirePossible(DamageSurvey survey, boolean salvage) throws Fault {
         if (!survey.hasManifest() && !salvage) {
             throw Fault.refusal(Fault.Kind.DAMAGED, "without a manifest the log can be salvaged, but not truncated");
         }
+        if (!salvage && survey.manifest().archiveState() != null && survey.lostSequences() > 0) {
+            throw Fault.refusal(Fault.Kind.DAMAGED, "an archive can be salvaged, but only its log may truncate it");
+        }
+    }
+
+    /** Repairs what the survey has found. If that is anything, the empty storage {@code saved} then holds what was removed. */
+    public static void repair(
+            Connection connection,
+            DamageSurvey survey,
+            boolean salvage,
+            boolean takeOver,
+            Storage saved,
+            Progress progress)
+            throws IOException {
+        Storage storage = connection.storage();
+        requirePossible(survey, salvage);
         if (survey.damageCount() > 0) {
             Exclusion.of(storage).requireFree(survey.manifest(), takeOver);
             new Repair(connection, survey, salvage, progress).run(saved);
@@ -93,7 +104,6 @@ public final class Repair {
                 }
             }
         }
-        return survey;
     }
 
     private void run(Storage saved) throws IOException {
@@ -128,6 +138,12 @@ public final class Repair {
         if (!survey.hasManifest()) {
             storage.remove(ValueNames.MANIFEST);
         }
+        // The place first, as an owner saves it: a truncation here must not let an old copy of the log pass for a later
+        // one.
+        Manifest saving = own.link() == null
+                ? null
+                : own.withSealedSegments(List.of(), found.nextSequence()).withPlaceSaved();
+        own = saving == null ? own : saving;
         Manifest whole = cut < found.nextSequence() ? own.truncatedFrom(cut, null) : own;
         Manifest repaired = whole.withSealedSegments(kept, cut).with(own.owner().with(Ownership.Status.CLOSED));
         requireSwap(store, repaired);
@@ -155,7 +171,7 @@ public final class Repair {
     /** Whether a segment cannot stay, and some of its records do. */
     private boolean needsMending(SegmentEntry entry) {
         return !isKeptWhole(entry)
-                && Math.max(entry.firstSequence(), found.firstSequence()) < Math.min(entry.nextSequence(), cut);
+                && Math.max(entry.firstSequence(), found.localStart()) < Math.min(entry.nextSequence(), cut);
     }
 
     /** Takes an epoch of its own, so that the segments that it writes have new ids. */
@@ -190,14 +206,14 @@ public final class Repair {
         }
     }
 
-    private static Fault changed() {
+    static Fault changed() {
         return Fault.refusal(
                 Fault.Kind.OTHER, "the log changed during the repair. No record was removed. Run it again");
     }
 
     /** Returns the segment that takes this one's place. */
     private SegmentEntry mend(SegmentEntry entry) throws IOException {
-        long first = Math.max(entry.firstSequence(), found.firstSequence());
+        long first = Math.max(entry.firstSequence(), found.localStart());
         long end = Math.min(entry.nextSequence(), cut);
         BodyPacker packer = packers.packer(found, packers.codecFor(List.of(entry)));
         SegmentHeader header = new SegmentHeader(
@@ -216,7 +232,11 @@ public final class Repair {
                 }
 
                 @Override
-                public void damaged(Damage damage, long lostFrom, long lostTo) {}
+                public void damaged(Damage damage, long lostFrom, long lostTo) throws IOException {
+                    for (Stretch stretch : survey.replacement(entry, lostFrom, lostTo)) {
+                        writer.copy(stretch.endingBy(end), record -> true);
+                    }
+                }
             });
             return writer.finish(end);
         }
@@ -255,9 +275,9 @@ public final class Repair {
         }
         long first = going.isEmpty()
                 ? found.nextSequence()
-                : Math.max(found.firstSequence(), going.get(0).firstSequence());
+                : Math.max(found.localStart(), going.get(0).firstSequence());
         Manifest manifest =
-                found.withSealedSegments(going, found.nextSequence()).trimmedBefore(first);
+                found.detached(List.of()).trimmedBefore(first).withSealedSegments(going, found.nextSequence());
         requireSwap(
                 new ManifestStore(saved),
                 manifest.with(new Ownership(epoch, found.owner().name(), Ownership.Status.CLOSED)));

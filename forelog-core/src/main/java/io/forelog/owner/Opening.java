@@ -53,6 +53,7 @@ public final class Opening {
     private final Storage unguarded;
     private final BackgroundFailures failures;
     private final OwnerSettings settings;
+    private final Admission admission;
     private final ManifestStore store;
     private final SpaceReclaimer reclaimer;
 
@@ -72,7 +73,8 @@ public final class Opening {
             long cutBytes,
             long cutRecords) {}
 
-    private Opening(Connection connection, OwnerSettings settings) {
+    private Opening(Connection connection, OwnerSettings settings, Admission admission) {
+        this.admission = admission;
         this.unguarded = connection.storage();
         this.exclusion = Exclusion.of(unguarded);
         this.ownership = new OwnershipCheck(connection);
@@ -85,9 +87,12 @@ public final class Opening {
     }
 
     public static Owner open(
-            Connection connection, OwnerSettings settings, Function<IOException, Throwable> publicError)
+            Connection connection,
+            OwnerSettings settings,
+            Admission admission,
+            Function<IOException, Throwable> publicError)
             throws IOException {
-        Opening opening = new Opening(connection, settings);
+        Opening opening = new Opening(connection, settings, admission);
         Events.Span event = Events.recovery();
         try {
             Owner owner = opening.open(publicError);
@@ -123,15 +128,19 @@ public final class Opening {
         SegmentEntry active = manifest.active();
         ActiveSegment resumed = active == null ? null : recover(state, active);
         LogWriter writer = new LogWriter(connection, state, reclaimer, settings.write(), resumed, publicError);
-        if (!created) {
-            try {
+        try {
+            // Before any change, so that an old copy of the log cannot catch up with its archive by changes of its own.
+            state.update(Manifest::withPlaceSaved);
+            if (!created && manifest.archiveState() == null) {
                 bringCursorsBack(state);
-            } catch (IOException | RuntimeException e) {
-                Closeable segment = writer::close;
-                try (segment) {
-                    throw e;
-                }
             }
+        } catch (IOException | RuntimeException e) {
+            Closeable segment = writer::close;
+            try (segment) {
+                throw e;
+            }
+        }
+        if (!created) {
             reclaimer.sweep(state.known().manifest());
         }
         return new Owner(connection, state, writer, reclaimer, failures, settings, findings(state));
@@ -151,7 +160,7 @@ public final class Opening {
                 .mapToLong(SavedCursor::truncations)
                 .max()
                 .orElseThrow();
-        state.update(manifest -> manifest.with(manifest.truncations().add(manifest.nextSequence(), count)));
+        state.update(manifest -> manifest.cutAt(manifest.nextSequence(), count));
         System.getLogger("io.forelog")
                 .log(
                         System.Logger.Level.WARNING,
@@ -175,20 +184,53 @@ public final class Opening {
             }
             long epoch = found == null ? 0 : found.owner().epoch();
             if (found == null || created) {
-                found = Manifest.empty(UUID.randomUUID())
-                        .withLastKey(first.packing().key());
-            } else if (!checked) {
-                // Before the first write, so that a damaged log is left exactly as it was.
-                checked = true;
-                refuseDamage(found);
+                found = admission.create(Manifest.empty(UUID.randomUUID())
+                        .withLastKey(first.packing().key()));
+                epoch = Math.max(epoch, found.owner().epoch());
+                tryKeys(found, first);
+            } else {
+                if (!checked) {
+                    // Before the first write, so that a damaged log is left exactly as it was.
+                    checked = true;
+                    refuseDamage(found);
+                }
+                tryKeys(found, first);
+                found = admission.admit(found, new ScannedEnd(found));
             }
-            tryKeys(found, first);
+            if (settings.compaction().inBackground()) {
+                Compaction.requireNoArchive(found);
+            }
             String name = settings.name().isEmpty() ? found.owner().name() : settings.name();
             closedCleanly = found.owner().status() == Ownership.Status.CLOSED;
             Manifest own = found.with(new Ownership(epoch + 1, name, Ownership.Status.OPEN));
             if (store.swap(own)) {
                 return own;
             }
+        }
+    }
+
+    private final class ScannedEnd implements Admission.End {
+        private final Manifest manifest;
+
+        ScannedEnd(Manifest manifest) {
+            this.manifest = manifest;
+        }
+
+        @Override
+        public long asItIs() throws IOException {
+            return manifest.lastIsActive() ? scan(manifest).kept().nextSequence() : manifest.nextSequence();
+        }
+
+        @Override
+        public long afterFence() throws IOException {
+            SegmentEntry active = manifest.active();
+            if (active != null && manifest.owner().status() == Ownership.Status.OPEN) {
+                exclusion.fence(unguarded, active.stored());
+                if (scan != null) {
+                    scan.searchAgain();
+                }
+            }
+            return asItIs();
         }
     }
 

@@ -19,6 +19,7 @@ import io.forelog.rewrite.SegmentRewriter;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of an open, owned log, and the order in which they close. */
 public final class Owner {
@@ -34,6 +35,7 @@ public final class Owner {
     private final BackgroundFailures failures;
     private final Opening.Findings findings;
     private final ReentrantLock closing = new ReentrantLock();
+    private volatile @Nullable Runnable beforeClosing;
 
     Owner(
             Connection connection,
@@ -59,7 +61,8 @@ public final class Owner {
         PeriodicJob trimming = new PeriodicJob(BackgroundFailures.RETENTION, connection, failures, retention::apply);
         this.joining = new Joining(tools, settings.retention());
         PeriodicJob joins = new PeriodicJob(BackgroundFailures.JOINING, connection, failures, joining::run);
-        writer.makeRoomWith(new CleanupWhenFull(tools, retention, compaction), () -> {
+        writer.makeRoomWith(new CleanupWhenFull(tools, retention, compaction));
+        writer.afterEachRoll(() -> {
             if (settings.retention().any()) {
                 trimming.runSoon();
             }
@@ -67,7 +70,8 @@ public final class Owner {
                 joins.runSoon();
             }
         });
-        writer.afterEachFlush(new TailSaver(connection, state, editor)::flushed);
+        TailSaver tailSaver = new TailSaver(connection, state, editor);
+        writer.afterEachFlush(bytes -> tailSaver.flushed());
         if (settings.retention().any()) {
             trimming.start();
         }
@@ -78,6 +82,15 @@ public final class Owner {
 
     public LogWriter writer() {
         return writer;
+    }
+
+    public OwnerState state() {
+        return state;
+    }
+
+    /** Sets a task that runs first when the log is closed, while it still takes changes. */
+    public void beforeClosing(Runnable task) {
+        beforeClosing = task;
     }
 
     public SpaceReclaimer reclaimer() {
@@ -126,6 +139,10 @@ public final class Owner {
     private void shutDown() throws IOException {
         LifeCycle life = connection.life();
         connection.storage().beginClosing();
+        Runnable first = beforeClosing;
+        if (first != null) {
+            first.run();
+        }
         joinOnce();
         life.advance(LifeCycle.State.CLOSING);
         try {

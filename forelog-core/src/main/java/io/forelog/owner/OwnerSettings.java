@@ -14,4 +14,10 @@ public record OwnerSettings(
         String expectedName,
         long readAheadBytes,
         Retention.Limits retention,
-        Compaction.Settings compaction) {}
+        Compaction.Settings compaction) {
+
+    public OwnerSettings creating(boolean create, String expected) {
+        return new OwnerSettings(
+                write, create, takeOver, keysRequired, name, expected, readAheadBytes, retention, compaction);
+    }
+}

@@ -1,5 +1,7 @@
 package io.forelog.pool;
 
+import java.util.concurrent.CompletableFuture;
+
 /**
  * Runs a log's background work. No blocking call may rely on a task being started: whoever needs the result of work
  * that has not begun does that work itself.
@@ -25,6 +27,20 @@ public interface Workers extends AutoCloseable {
             System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for a timer", e);
             return false;
         }
+    }
+
+    /** Runs the task, and waits for it no longer than that, whatever it is stuck in. Returns whether it has ended. */
+    default boolean runWithin(Runnable task, long millis) {
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        execute(() -> {
+            try {
+                task.run();
+            } finally {
+                ended.complete(true);
+            }
+        });
+        schedule(() -> ended.complete(false), millis);
+        return ended.join();
     }
 
     /** The time by which delays pass, as {@link System#nanoTime} has it. */

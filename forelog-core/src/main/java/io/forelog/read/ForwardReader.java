@@ -8,6 +8,7 @@ import io.forelog.fault.Fault;
 import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SavedCursor;
@@ -26,17 +27,21 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The log's shape is confirmed after every read from storage and before anything read is delivered or called
  * damage, because a trim or a truncation may have raced the read.
+ *
+ * <p>Records below the local start come from the log's archive, and so do damaged ones that it has too.
  */
 public final class ForwardReader implements RecordReader {
     /** A reader gets help from other threads only after this many reads, so a short read starts none. */
     private static final int READS_ALONE = 4;
+
+    private static final int MOST_ARCHIVE_ATTEMPTS = 16;
 
     private final ReadAccess access;
     private final SnapshotSource state;
     private final LifeCycle life;
     private long to;
     private final boolean committedOnly;
-    private final RecordDecoder records = new RecordDecoder();
+    private final RecordDecoder records;
 
     private final BodyUnpacker unpacker;
     private Snapshot snapshot;
@@ -46,6 +51,11 @@ public final class ForwardReader implements RecordReader {
     private @Nullable TombstoneWatch tombstones;
     private boolean hasDelivered;
     private @Nullable ReadAhead ahead;
+    private @Nullable ArchiveReader archive;
+    private int archiveAttempts;
+
+    /** Local damage, up to whose end the archive is read instead. */
+    private @Nullable Damage bypassed;
 
     /** The lowest sequence that may be delivered next. */
     private long wanted;
@@ -62,6 +72,12 @@ public final class ForwardReader implements RecordReader {
 
     /** Starts from a position in that snapshot, which must have been confirmed just now. */
     public ForwardReader(ReadAccess access, Snapshot start, long from, long to, boolean committedOnly) throws Fault {
+        this(access, start, from, to, committedOnly, new RecordDecoder());
+    }
+
+    ForwardReader(ReadAccess access, Snapshot start, long from, long to, boolean committedOnly, RecordDecoder records)
+            throws Fault {
+        this.records = records;
         this.committedOnly = committedOnly;
         this.access = access;
         this.state = access.state();
@@ -97,6 +113,16 @@ public final class ForwardReader implements RecordReader {
     public SavedCursor position() {
         Manifest manifest = snapshot.manifest();
         return new SavedCursor(manifest.logId(), wanted, manifest.truncations().count());
+    }
+
+    /** As far as this has seen the log. */
+    long lowestCutSince(long truncations) {
+        return snapshot.manifest().truncations().lowestCutSince(truncations);
+    }
+
+    /** How often the storage has been read. */
+    long reads() {
+        return allReads;
     }
 
     @Override
@@ -173,6 +199,13 @@ public final class ForwardReader implements RecordReader {
                     }
                     fresh = false;
                 }
+                long border = border();
+                if (wanted < border) {
+                    if (nextInArchive(Math.min(border, end()))) {
+                        return true;
+                    }
+                    continue;
+                }
                 SegmentEntry entry = snapshot.segmentFrom(wanted);
                 boolean needsTail = entry == null
                         || (snapshot.tail() == null
@@ -196,7 +229,7 @@ public final class ForwardReader implements RecordReader {
                         adopt(damaged ? freshUnlessFenced() : state.fresh(Freshness.SHAPE));
                         SegmentEntry now = snapshot.segmentFrom(wanted);
                         boolean replaced = now == null || !now.id().equals(entry.id());
-                        if (!replaced && (reread || !damaged)) {
+                        if (!replaced && (reread || !damaged) && !bypass(e)) {
                             throw e;
                         }
                         reread = !replaced;
@@ -209,6 +242,73 @@ public final class ForwardReader implements RecordReader {
         }
         close();
         return false;
+    }
+
+    /** The records before this are read from the archive. */
+    private long border() {
+        Manifest manifest = snapshot.manifest();
+        if (bypassed != null && manifest.tier() instanceof Link link) {
+            return Math.max(link.localStart(), Math.min(bypassed.nextReadable(), link.archived()));
+        }
+        return manifest.localStart();
+    }
+
+    /** Returns whether the error is damage to records that the archive should have. */
+    private boolean bypass(IOException error) {
+        bypassed = Fault.of(error).damage();
+        return wanted < border();
+    }
+
+    /** Delivers a record before that sequence, or else moves on or starts again. */
+    private boolean nextInArchive(long end) throws IOException {
+        ArchiveReader reader;
+        boolean found;
+        try {
+            if (archive == null) {
+                closeSegment();
+                archive = new ArchiveReader(access, snapshot.manifest(), wanted, end, records);
+            }
+            reader = archive;
+            found = reader.next();
+        } catch (IOException e) {
+            close();
+            requireCauseToRetry(e);
+            return false;
+        }
+        if (reader.hasRead()) {
+            adopt(state.fresh(Freshness.SHAPE));
+            if (archive == null) {
+                return false; // A cut has closed it.
+            }
+        }
+        archiveAttempts = 0;
+        if (found && records.sequence() < end) {
+            wanted = records.sequence() + 1;
+            hasDelivered = true;
+            return true;
+        }
+        wanted = Math.max(wanted, Math.min(end, reader.end()));
+        closeSegment();
+        return false;
+    }
+
+    /** The archive may only have followed a trim or a cut of the log that this has not seen yet. */
+    private void requireCauseToRetry(IOException error) throws IOException {
+        Manifest before = snapshot.manifest();
+        adopt(state.fresh(Freshness.SHAPE));
+        Manifest now = snapshot.manifest();
+        boolean changed = now.link() == null
+                || now.truncations().count() != before.truncations().count();
+        if ((changed || error instanceof ArchiveReader.Overtaken) && ++archiveAttempts < MOST_ARCHIVE_ATTEMPTS) {
+            return;
+        }
+        archiveAttempts = 0;
+        Damage local = bypassed;
+        bypassed = null;
+        if (local == null || wanted < now.localStart()) {
+            throw error;
+        }
+        throw Fault.damaged(local.from(wanted)).explained(true, "The other copy failed too: " + error.getMessage());
     }
 
     /** What looks like damage to an owner may be the work of one who has replaced it. Reading the commits tells. */
@@ -314,6 +414,7 @@ public final class ForwardReader implements RecordReader {
             tombstones.check(next.manifest(), wanted, hasDelivered ? to : wanted);
         }
         if (cut != Long.MAX_VALUE) {
+            bypassed = null;
             close();
         }
         snapshot = next;
@@ -334,6 +435,10 @@ public final class ForwardReader implements RecordReader {
         if (segment != null) {
             segment.close();
             segment = null;
+        }
+        if (archive != null) {
+            archive.close();
+            archive = null;
         }
     }
 

@@ -6,9 +6,15 @@ import io.forelog.manifest.SnapshotSource;
 import io.forelog.storage.Storage;
 
 /** All that reading a log needs. */
-public record ReadAccess(Connection connection, SnapshotSource state, long readAheadBytes, IndexCache indexes) {
+public record ReadAccess(
+        Connection connection, SnapshotSource state, long readAheadBytes, IndexCache indexes, ArchiveAccess archive) {
     public ReadAccess(Connection connection, SnapshotSource state, long readAheadBytes) {
-        this(connection, state, readAheadBytes, new IndexCache(connection.storage()));
+        this(
+                connection,
+                state,
+                readAheadBytes,
+                new IndexCache(connection.storage()),
+                new ArchiveAccess(connection, readAheadBytes));
     }
 
     public Storage storage() {

@@ -2,6 +2,7 @@ package io.forelog.read;
 
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
+import io.forelog.format.Manifest;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.Freshness;
@@ -82,22 +83,10 @@ public final class ReverseReader implements RecordReader {
     private void readSpan() throws IOException {
         Snapshot snapshot = requirePresent(readFrom - 1);
         long start = Math.max(from, snapshot.firstSequence());
-        SegmentEntry entry = snapshot.segmentFrom(readFrom - 1);
         while (!parts.isEmpty() && parts.element() >= readFrom) {
             parts.pop();
         }
-        if (!parts.isEmpty()) {
-            start = Math.max(start, parts.element());
-        } else if (entry != null && entry.firstSequence() < readFrom) {
-            long span = access.indexes().spanOf(snapshot, entry, readFrom - 1).sequence();
-            start = Math.max(start, Math.max(entry.firstSequence(), span));
-        } else {
-            // A gap between segments, which reaches back to the one before.
-            int before = snapshot.manifest().indexOf(readFrom - 1) - 1;
-            start = before < 0
-                    ? start
-                    : Math.max(start, snapshot.manifest().segments().get(before).nextSequence());
-        }
+        start = Math.max(start, parts.isEmpty() ? spanStart(snapshot, readFrom - 1) : parts.element());
         while (true) {
             try {
                 readFrom = collect(start);
@@ -112,6 +101,33 @@ public final class ReverseReader implements RecordReader {
                 start = damage.nextReadable();
             }
         }
+    }
+
+    private long spanStart(Snapshot log, long sequence) throws IOException {
+        Stretch stretch;
+        try {
+            stretch = Stretch.at(access, log, sequence);
+        } catch (IOException e) {
+            access.state().fresh(Freshness.SHAPE);
+            requirePresent(sequence); // The archive may only have followed the log.
+            throw e;
+        }
+        long lowest =
+                sequence < log.manifest().localStart() ? 0 : log.manifest().localStart();
+        SegmentEntry entry = stretch.entry();
+        if (entry != null) {
+            long span = stretch.tier()
+                    .indexes()
+                    .spanOf(stretch.snapshot(), entry, sequence)
+                    .sequence();
+            return Math.max(lowest, Math.max(entry.firstSequence(), span));
+        }
+        // A gap between segments, which reaches back to the one before.
+        Manifest tier = stretch.snapshot().manifest();
+        int before = tier.indexOf(sequence) - 1;
+        return before < 0
+                ? lowest
+                : Math.max(lowest, tier.segments().get(before).nextSequence());
     }
 
     /** Returns the sequence from which it has kept the records. */

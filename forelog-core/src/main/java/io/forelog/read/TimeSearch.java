@@ -1,6 +1,8 @@
 package io.forelog.read;
 
 import io.forelog.fault.Fault;
+import io.forelog.format.Link;
+import io.forelog.format.Manifest;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.Snapshot;
@@ -17,28 +19,48 @@ public final class TimeSearch {
 
     private TimeSearch() {}
 
-    public static Found firstAtOrAfter(ReadAccess access, long timestamp) throws IOException {
+    /** Among the records from a sequence on, or from the start of the log if that is higher. */
+    public static Found firstAtOrAfter(ReadAccess access, long timestamp, long lowest) throws IOException {
         for (Attempts attempts = new Attempts("search the log"); ; attempts.lost()) {
+            Snapshot snapshot = access.state().fresh(Freshness.RECORDS);
             try {
-                return search(access, access.state().fresh(Freshness.RECORDS), timestamp);
+                return search(access, snapshot, timestamp, lowest);
             } catch (Fault e) {
-                if (e.kind() != Fault.Kind.NO_SUCH_RECORD) {
+                if (e.kind() != Fault.Kind.NO_SUCH_RECORD && !archiveMayHaveFollowed(access, snapshot.manifest())) {
                     throw e;
                 }
             }
         }
     }
 
-    private static Found search(ReadAccess access, Snapshot snapshot, long timestamp) throws IOException {
-        for (SegmentEntry entry : snapshot.current().segments()) {
-            if (entry.highestTimestamp() < timestamp) {
+    private static boolean archiveMayHaveFollowed(ReadAccess access, Manifest seen) throws IOException {
+        if (seen.localStart() <= seen.firstSequence()) {
+            return false;
+        }
+        Manifest now = access.state().fresh(Freshness.SHAPE).manifest();
+        return now.firstSequence() != seen.firstSequence()
+                || now.truncations().count() != seen.truncations().count();
+    }
+
+    private static Found search(ReadAccess access, Snapshot snapshot, long timestamp, long lowest) throws IOException {
+        long next = Math.max(lowest, snapshot.firstSequence());
+        if (snapshot.manifest().tier() instanceof Link link && link.offloadedTimestamp() < timestamp) {
+            next = Math.max(next, link.localStart());
+        }
+        while (next < snapshot.nextSequence()) {
+            Stretch stretch = Stretch.at(access, snapshot, next);
+            SegmentEntry entry = stretch.entry();
+            next = stretch.to();
+            if (entry == null || entry.highestTimestamp() < timestamp) {
                 continue;
             }
-            long span =
-                    access.indexes().spanReaching(snapshot, entry, timestamp).sequence();
-            long from = Math.max(snapshot.firstSequence(), Math.max(entry.firstSequence(), span));
+            long span = stretch.tier()
+                    .indexes()
+                    .spanReaching(stretch.snapshot(), entry, timestamp)
+                    .sequence();
+            long from = Math.max(stretch.from(), span);
             // The highest timestamp may be that of a removed record, so the search can go on past this segment.
-            try (ForwardReader records = new ForwardReader(access, from, Math.max(from, entry.nextSequence()))) {
+            try (ForwardReader records = new ForwardReader(access, from, Math.max(from, next))) {
                 while (records.next()) {
                     if (records.record().timestamp() >= timestamp) {
                         return new Found(

@@ -118,11 +118,19 @@ public final class ViewState implements SnapshotSource {
 
     @Override
     public void announceHold() throws IOException {
-        changeCommits(Manifest::commits);
+        swapCommits(Manifest::commits);
     }
 
     @Override
     public void changeCommits(CommitChange change) throws IOException {
+        if (snapshot.manifest().archiveState() != null) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER, "this is an archive, whose commits follow those of its log. Commit there");
+        }
+        swapCommits(change);
+    }
+
+    private void swapCommits(CommitChange change) throws IOException {
         lock.lock();
         try {
             for (Attempts attempts = new Attempts("change the manifest"); ; attempts.lost()) {

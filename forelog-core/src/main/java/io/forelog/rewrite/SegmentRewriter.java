@@ -40,7 +40,7 @@ public final class SegmentRewriter {
     }
 
     /**
-     * The caller keeps trims and truncations out. Trimmed records are left out in any case.
+     * The caller keeps trims and truncations out. Records below the local start are left out in any case.
      *
      * @param filter chooses the records to keep; null keeps none
      * @param onRequest whether the caller of the log has asked for it, and so gets the codec of its options
@@ -80,7 +80,7 @@ public final class SegmentRewriter {
     private SegmentEntry merge(
             Manifest manifest, List<SegmentEntry> group, SegmentWriter.Filter filter, boolean onRequest)
             throws IOException {
-        long first = Math.max(group.get(0).firstSequence(), manifest.firstSequence());
+        long first = Math.max(group.get(0).firstSequence(), manifest.localStart());
         Packers packers = access.connection().packers();
         BodyPacker packer = packers.packer(manifest, onRequest ? packers.codecFor(group) : packers.keptCodecFor(group));
         SegmentHeader header =

@@ -1,5 +1,7 @@
 package io.forelog.rewrite;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
@@ -14,6 +16,7 @@ import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.format.SegmentLayout;
 import io.forelog.read.FrameWalker;
+import io.forelog.read.Stretch;
 import io.forelog.storage.Appender;
 import io.forelog.storage.Storage;
 import io.forelog.storage.StorageException;
@@ -40,7 +43,6 @@ public final class SegmentWriter implements Closeable {
     private final BodyUnpacker unpacker;
     private final SegmentLayout layout;
     private final BodyEncoder encoder;
-    private final RecordDecoder records = new RecordDecoder();
     private long syncedBytes;
     private long flushes;
 
@@ -70,6 +72,28 @@ public final class SegmentWriter implements Closeable {
         this.encoder = new BodyEncoder(layout);
     }
 
+    /** As much of a stretch as makes one segment there. A ring needs small ones, whatever size the source's have. */
+    public static Stretch fitting(Stretch stretch, Storage storage) throws IOException {
+        long capacity = storage.traits().capacity();
+        return capacity == Long.MAX_VALUE ? stretch : stretch.upTo(capacity / 16);
+    }
+
+    /** Writes a sealed segment that holds the chosen records of a stretch, and returns its entry. */
+    public static SegmentEntry write(
+            Storage storage, SegmentHeader header, Stretch stretch, BodyPacker packer, Filter filter)
+            throws IOException {
+        List<SegmentEntry> sources = List.of(
+                storage.traits().capacity() == Long.MAX_VALUE ? requireNonNull(stretch.entry()) : stretch.extent());
+        SegmentEntry written;
+        try (SegmentWriter out = new SegmentWriter(
+                storage, header, sources, packer, stretch.tier().connection().packers())) {
+            out.copy(stretch, filter);
+            written = out.finish(stretch.to());
+        }
+        storage.tidy(written.stored());
+        return written;
+    }
+
     private static long roomFor(long sourceBytes, SegmentHeader header, Packing packing, int alignment) {
         // A record of two bytes gains a third for the gap before it, and each flush is padded.
         long grown = sourceBytes
@@ -87,12 +111,13 @@ public final class SegmentWriter implements Closeable {
     /** The same, for a part of the segment. */
     public void copy(Storage source, UUID logId, SegmentEntry entry, Run run, Filter filter) throws IOException {
         try (FrameWalker frames = new FrameWalker(source, logId, entry)) {
+            RecordDecoder records = new RecordDecoder();
             long sequence = run.sequence();
             frames.endAs(entry.endingAt(entry.nextSequence(), run.end(), entry.highestTimestamp(), 0));
             frames.seek(run.start(), sequence, run.end() - run.start());
             long next = sequence;
             while (frames.readNext(sequence, unpacker, records)) {
-                copyFrame(frames.frame(), frames.scanner().plainBytes(), entry.nextSequence(), filter);
+                copyFrame(frames.frame(), frames.scanner().plainBytes(), records, entry.nextSequence(), filter);
                 next = records.sequence() + 1;
             }
             Damage damage = frames.skipDamage();
@@ -106,7 +131,22 @@ public final class SegmentWriter implements Closeable {
         }
     }
 
-    private void copyFrame(Frame frame, int plainBytes, long endSequence, Filter filter) throws IOException {
+    /** Copies the chosen records of a stretch, which must end with a whole batch. */
+    public void copy(Stretch stretch, Filter filter) throws IOException {
+        stretch.walk((frame, plainBytes, decoder) -> {
+            copyFrame(
+                    frame,
+                    plainBytes,
+                    decoder,
+                    stretch.to(),
+                    record -> record.sequence() >= stretch.from() && filter.keeps(record));
+            return true;
+        });
+        encoder.endBatch();
+    }
+
+    private void copyFrame(Frame frame, int plainBytes, RecordDecoder records, long endSequence, Filter filter)
+            throws IOException {
         boolean started = false;
         while (records.next() && records.sequence() < endSequence) {
             if (!filter.keeps(records)) {

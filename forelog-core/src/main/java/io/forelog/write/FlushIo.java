@@ -3,10 +3,13 @@ package io.forelog.write;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.connection.Connection;
+import io.forelog.fault.Fault;
 import io.forelog.format.EncodedFrames;
+import io.forelog.format.Link;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.OwnerState;
 import io.forelog.manifest.OwnershipCheck;
+import io.forelog.manifest.Snapshot;
 import io.forelog.manifest.SpaceReclaimer;
 import io.forelog.storage.StorageException;
 import io.forelog.watch.Events;
@@ -103,6 +106,12 @@ final class FlushIo {
     /** Returns the reason for which the log fails. */
     IOException explain(IOException error) {
         ownership.explain(error);
+        Snapshot now = state.known();
+        if (Fault.of(error).kind() == Fault.Kind.FULL
+                && now.manifest().tier() instanceof Link link
+                && link.archived() < now.nextSequence()) {
+            return Fault.afterChange(error, link.describeHold());
+        }
         return error;
     }
 }

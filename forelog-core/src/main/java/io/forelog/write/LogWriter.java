@@ -19,11 +19,14 @@ import io.forelog.watch.WriteMeter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -51,7 +54,7 @@ public final class LogWriter {
     private final SizeLimits limits;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
     private Runnable afterRoll = () -> {};
-    private Runnable afterFlush = () -> {};
+    private final List<LongConsumer> afterFlush = new ArrayList<>();
     private final IdleWatch idleWatch;
     private long nextSequence;
     private long lastFlushWithRecords;
@@ -108,6 +111,23 @@ public final class LogWriter {
             lastFlushWithWrites = buffer.lastFlush();
             scheduler.flushSoon();
             return sequence;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Like {@link #write}, for a caller who will sync: no flush starts before that, unless it is a full one. */
+    public void collect(RecordList records, long expectedFirst, boolean startsFrame) throws Fault {
+        lock.lock();
+        try {
+            ActiveSegment segment = buffer.segment();
+            if (startsFrame && segment != null) {
+                segment.encoder.endFrame();
+            }
+            add(records, expectedFirst);
+            if (buffer.hasFullFlush()) {
+                scheduler.flushSoon();
+            }
         } finally {
             lock.unlock();
         }
@@ -301,7 +321,9 @@ public final class LogWriter {
 
     private void flushEnded(Flush flush) {
         idleWatch.flushEnded(flush.records > 0);
-        afterFlush.run();
+        for (int i = 0; i < afterFlush.size(); i++) {
+            afterFlush.get(i).accept(flush.records > 0 ? flush.bytes : 0);
+        }
     }
 
     // Until something vouches for the last flush, damage to it would pass for a torn tail.
@@ -326,22 +348,31 @@ public final class LogWriter {
         }
     }
 
-    /** Sets who makes room when the log is full, and a task that runs under the lock when it starts a segment. */
-    public void makeRoomWith(RoomMaker roomMaker, Runnable afterRoll) {
+    /** Sets who makes room when the log is full. */
+    public void makeRoomWith(RoomMaker roomMaker) {
         lock.lock();
         try {
-            this.afterRoll = afterRoll;
             limits.makeRoomWith(roomMaker);
         } finally {
             lock.unlock();
         }
     }
 
-    /** Sets a task that runs under the lock when a flush has become durable. */
-    public void afterEachFlush(Runnable task) {
+    /** Sets a task that runs under the lock when a segment is started. */
+    public void afterEachRoll(Runnable task) {
         lock.lock();
         try {
-            afterFlush = task;
+            afterRoll = task;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Adds a task that runs under the lock when a flush has become durable. It gets the flush's size, or 0 if that has no records. */
+    public void afterEachFlush(LongConsumer task) {
+        lock.lock();
+        try {
+            afterFlush.add(task);
         } finally {
             lock.unlock();
         }

@@ -81,13 +81,13 @@ class FormatTest {
     @ValueSource(ints = {11, 15})
     void laterVersionOrRequiredFlagIsRefused(int offset) {
         byte[] manifest = ManifestCodec.encode(Manifest.empty(LOG), 0);
-        assertUnsupported(() -> ManifestCodec.decode(withFourAt(manifest, offset)));
+        assertUnsupported(() -> ManifestCodec.decode(withUnknownAt(manifest, offset)));
         byte[] header = Arrays.copyOf(segment(false, 7).array(), SegmentHeader.BYTES);
-        assertUnsupported(() -> SegmentHeader.decode(ByteBuffer.wrap(withFourAt(header, offset)), 0));
+        assertUnsupported(() -> SegmentHeader.decode(ByteBuffer.wrap(withUnknownAt(header, offset)), 0));
     }
 
-    private static byte[] withFourAt(byte[] bytes, int offset) {
-        bytes[offset] = 4;
+    private static byte[] withUnknownAt(byte[] bytes, int offset) {
+        bytes[offset] = 0x40;
         CRC32C crc = new CRC32C();
         crc.update(bytes, 0, bytes.length - 4);
         return ByteBuffer.wrap(bytes)
@@ -121,6 +121,7 @@ class FormatTest {
                 Truncations.NONE.add(8).add(9),
                 segments,
                 true,
+                null,
                 null);
         byte[] bytes = ManifestCodec.encode(manifest, 1);
         assertThat(ManifestCodec.decode(bytes)).isEqualTo(manifest);

@@ -6,6 +6,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.Archive;
+import io.forelog.Archives;
 import io.forelog.Compression;
 import io.forelog.Forelog;
 import io.forelog.KeyRing;
@@ -74,6 +76,17 @@ class ForelogSourceTest {
         assertThat(env.fromSource(source, WatermarkStrategy.noWatermarks(), "logs")
                         .executeAndCollect(100))
                 .containsExactlyInAnyOrder("0", "1", "2", "5", "6");
+    }
+
+    @Test
+    void offloadedRecordsAreRead(@TempDir Path archive) throws Exception {
+        append("a", 0, 3, true);
+        Options linked = Options.defaults().withArchive(Archive.at(archive).withLocalBytes(0));
+        assertThat(Archives.ship(root.resolve("a").toString(), linked).localSequence())
+                .isEqualTo(3);
+        assertThat(readAll(ForelogSource.from(root.toString(), new SimpleStringSchema())
+                        .bounded()))
+                .containsExactly("0", "1", "2");
     }
 
     @Test

@@ -2,6 +2,7 @@ package io.forelog.micrometer;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.ArchiveStats;
 import io.forelog.CursorStats;
 import io.forelog.Forelog;
 import io.forelog.LogState;
@@ -23,13 +24,18 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The meters of one owner or view, all named {@code forelog.*} and tagged with {@code log}. *
+ * The meters of one owner or view, all named {@code forelog.*} and tagged with {@code log}.
+ *
  * <p>No meter does I/O. Size and cursor lag come from {@link LogView#stats()}, which a scrape starts on another thread, at
  * most once a second, and waits for up to 250 ms. After that it shows the result before, whose age is a meter too. After a
  * failure they are NaN. A cursor gets its meter when a result first shows it.
@@ -124,7 +130,12 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .baseUnit(BaseUnits.BYTES)
                         .tags(tags)
                         .register(registry)));
-        for (String job : List.of("retention", "compaction", "joining", "freeing")) {
+        List<String> jobs = new ArrayList<>(List.of("retention", "compaction", "joining", "freeing"));
+        if (owner.archiveStats().isPresent()) {
+            jobs.addAll(List.of("shipping", "archive retention", "archive joining", "archive freeing"));
+            own.addAll(bindArchive(owner::archiveStats, registry));
+        }
+        for (String job : jobs) {
             own.add(Gauge.builder(
                             "forelog.background.failing",
                             () -> owner.backgroundFailures().containsKey(job) ? 1 : 0)
@@ -148,6 +159,37 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         return own;
     }
 
+    private List<Meter> bindArchive(Supplier<Optional<ArchiveStats>> stats, MeterRegistry registry) {
+        Function<ToDoubleFunction<ArchiveStats>, Supplier<Number>> of =
+                figure -> () -> stats.get().map(figure::applyAsDouble).orElse(Double.NaN);
+        return List.of(
+                Gauge.builder("forelog.archive.sequence", of.apply(ArchiveStats::archivedSequence))
+                        .tags(tags)
+                        .register(registry),
+                Gauge.builder("forelog.archive.size", of.apply(ArchiveStats::bytes))
+                        .baseUnit(BaseUnits.BYTES)
+                        .tags(tags)
+                        .register(registry),
+                Gauge.builder("forelog.archive.lag.records", of.apply(ArchiveStats::lagRecords))
+                        .tags(tags)
+                        .register(registry),
+                Gauge.builder("forelog.archive.lag.size", of.apply(ArchiveStats::lagBytes))
+                        .baseUnit(BaseUnits.BYTES)
+                        .tags(tags)
+                        .register(registry),
+                TimeGauge.builder(
+                                "forelog.archive.lag.time",
+                                of.apply(now -> now.lag().toMillis()),
+                                TimeUnit.MILLISECONDS)
+                        .tags(tags)
+                        .register(registry),
+                Gauge.builder(
+                                "forelog.archive.failing",
+                                of.apply(now -> now.lastError().isPresent() ? 1 : 0))
+                        .tags(tags)
+                        .register(registry));
+    }
+
     private Gauge.Builder<?> gauge(RecentStats stats, String name, ToLongFunction<LogStats> figure) {
         return Gauge.builder(name, () -> figure(stats, figure)).tags(tags);
     }
@@ -156,7 +198,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         return stats.get().map(now -> (double) figure.applyAsLong(now)).orElse(Double.NaN);
     }
 
-    /** The kinds of request and the cursors are known only from a result. */
+    /** The kinds of request, the cursors and whether a view's log has an archive are known only from a result. */
     private synchronized void registerWhatIsIn(LogStats now, RecentStats stats) {
         meters.forEach((registry, own) -> now.requests()
                 .keySet()
@@ -167,6 +209,10 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .tags(tags)
                         .tag("kind", kind)
                         .register(registry))));
+        if (!(log instanceof Forelog) && now.archive().isPresent()) {
+            meters.forEach((registry, own) ->
+                    own.addAll(bindArchive(() -> stats.get().flatMap(LogStats::archive), registry)));
+        }
         lags.values()
                 .forEach(gauge -> gauge.register(now.cursors().stream()
                         .<MultiGauge.Row<?>>map(cursor -> lagOf(stats, cursor.name()))

@@ -2,8 +2,10 @@ package io.forelog.micrometer;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.forelog.Archive;
 import io.forelog.Forelog;
 import io.forelog.LogBatch;
+import io.forelog.LogView;
 import io.forelog.Options;
 import io.forelog.testkit.SimulatedDisk;
 import io.micrometer.core.instrument.Meter;
@@ -14,6 +16,8 @@ import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
@@ -26,6 +30,28 @@ class ForelogMetricsTest {
 
     private double gauge(String name, String... tags) {
         return registry.get(name).tag("log", "orders").tags(tags).gauge().value();
+    }
+
+    @Test
+    void archiveShowsItsLagToOwnerAndView(@TempDir Path directory) throws IOException {
+        Archive archive = Archive.at(directory.resolve("archive")).withDelay(Duration.ofHours(1));
+        try (Forelog log = Forelog.open(
+                        directory.resolve("log"), Options.defaults().withArchive(archive));
+                LogView view = Forelog.openView(directory.resolve("log"))) {
+            assertThat(log.awaitArchived(log.append(new byte[1]) + 1, Duration.ofMinutes(1)))
+                    .isTrue();
+            log.append(new LogBatch().add(new byte[1000]).add(new byte[1000]));
+            for (LogView each : List.of(log, view)) {
+                try (ForelogMetrics metrics = new ForelogMetrics(each, "orders")) {
+                    metrics.bindTo(registry);
+                    assertThat(gauge("forelog.archive.sequence")).isOne();
+                    assertThat(gauge("forelog.archive.lag.records")).isEqualTo(2);
+                    assertThat(gauge("forelog.archive.lag.size")).isBetween(1000.0, 3000.0);
+                    assertThat(gauge("forelog.archive.failing")).isZero();
+                }
+                assertThat(registry.getMeters()).isEmpty();
+            }
+        }
     }
 
     @Test

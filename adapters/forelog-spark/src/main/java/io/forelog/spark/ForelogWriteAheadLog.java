@@ -98,7 +98,7 @@ public final class ForelogWriteAheadLog extends WriteAheadLog {
             given.warnOfOthersThan(Set.of("root", "compression", "keyFile", "keySupplier"));
         }
         this.keys = given.keys();
-        this.options = keys.applyTo(Views.options(conf, root))
+        this.options = keys.applyTo(Views.options(conf))
                 .withKeysRequired(true)
                 .withCompression(given.compression())
                 .withBatchLimit(1 << 30)

@@ -46,7 +46,7 @@ final class LogTable implements SupportsRead, SupportsWrite {
     static boolean isLog(String location) {
         return Io.call(() -> {
             try {
-                Forelog.openView(location, Views.options(location)).close();
+                Forelog.openView(location, Views.options()).close();
                 return true;
             } catch (NoSuchLogException e) {
                 return false;

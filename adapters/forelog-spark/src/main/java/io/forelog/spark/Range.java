@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.forelog.LogStats;
 import io.forelog.SegmentStats;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
@@ -24,7 +25,7 @@ record Range(String name, UUID log, long truncations, long from, long to) implem
     /** Splits a range into parts of about equal size: one for each core, if they get neither tiny nor huge. */
     static List<Range> split(SourceLogs.Now log, long from, long to, int minPartitions) {
         LogStats stats = log.stats();
-        List<SegmentStats> segments = stats.segments().stream()
+        List<Extent> segments = extents(stats).stream()
                 .filter(segment -> share(segment, from, to) > 0)
                 .toList();
         double total = segments.stream()
@@ -37,7 +38,7 @@ record Range(String name, UUID log, long truncations, long from, long to) implem
         NavigableSet<Long> cuts = new TreeSet<>(List.of(from, Math.max(from, to)));
         double before = 0;
         int part = 1;
-        for (SegmentStats segment : segments) {
+        for (Extent segment : segments) {
             double bytes = share(segment, from, to);
             long start = Math.max(from, segment.firstSequence());
             long count = Math.min(to, segment.nextSequence()) - start;
@@ -52,6 +53,24 @@ record Range(String name, UUID log, long truncations, long from, long to) implem
                 .toList();
     }
 
+    private record Extent(long firstSequence, long nextSequence, double plainBytes) {}
+
+    /** The local segments, after one extent for all that is offloaded. Of that, only the stored size is known. */
+    private static List<Extent> extents(LogStats stats) {
+        List<Extent> extents = new ArrayList<>();
+        stats.archive()
+                .filter(archive -> archive.localSequence() > stats.firstSequence())
+                .ifPresent(archive -> {
+                    double share = (double) (archive.localSequence() - stats.firstSequence())
+                            / (archive.archivedSequence() - archive.historySequence());
+                    extents.add(new Extent(stats.firstSequence(), archive.localSequence(), share * archive.bytes()));
+                });
+        for (SegmentStats segment : stats.segments()) {
+            extents.add(new Extent(segment.firstSequence(), segment.nextSequence(), segment.plainBytes()));
+        }
+        return extents;
+    }
+
     /** A part of one log that is to be read. */
     record Wanted(SourceLogs.Now log, long from, long to) {}
 
@@ -64,11 +83,11 @@ record Range(String name, UUID log, long truncations, long from, long to) implem
     }
 
     /** About how many of the segment's plain bytes lie in the range. */
-    private static double share(SegmentStats segment, long from, long to) {
+    private static double share(Extent segment, long from, long to) {
         long start = Math.max(from, segment.firstSequence());
         long end = Math.min(to, segment.nextSequence());
         return end <= start
                 ? 0
-                : (double) segment.plainBytes() * (end - start) / (segment.nextSequence() - segment.firstSequence());
+                : segment.plainBytes() * (end - start) / (segment.nextSequence() - segment.firstSequence());
     }
 }

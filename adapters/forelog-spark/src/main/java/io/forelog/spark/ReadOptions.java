@@ -65,7 +65,7 @@ record ReadOptions(
     }
 
     Options forLog() {
-        return keys.applyTo(Views.options(location));
+        return keys.applyTo(Views.options());
     }
 
     /** Fails the query, or warns if that is allowed. */

@@ -73,15 +73,12 @@ final class Views {
 
     private Views() {}
 
-    static Options options(String location) {
-        return options(SparkEnv.get().conf(), location);
+    static Options options() {
+        return options(SparkEnv.get().conf());
     }
 
-    /** With Spark's {@code spark.hadoop.*} settings, for a location on HDFS. */
-    static Options options(SparkConf conf, String location) {
-        if (!location.matches("(?is)(hdfs|viewfs):.*")) {
-            return Options.defaults();
-        }
+    /** With Spark's {@code spark.hadoop.*} settings. A log anywhere may have its archive on HDFS. */
+    static Options options(SparkConf conf) {
         Configuration hadoop = new Configuration();
         for (Tuple2<String, String> setting : conf.getAllWithPrefix("spark.hadoop.")) {
             hadoop.set(setting._1(), setting._2());

@@ -45,7 +45,7 @@ record WriteOptions(
     }
 
     Options forStorage() {
-        return Views.options(root);
+        return Views.options();
     }
 
     Options forParts() {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.Archive;
+import io.forelog.Archives;
 import io.forelog.Forelog;
 import io.forelog.LogBatch;
 import io.forelog.Options;
@@ -161,6 +163,22 @@ class SourceTest {
         assertThat(sequences(read("minPartitions", "7"))).isEqualTo(range(17, 1001));
         assertThat(sequences(read("committed", "true"))).isEqualTo(range(17, 500));
         assertThat(sequences(read().where("key is null and value is null"))).containsExactly(1000L);
+    }
+
+    @Test
+    void offloadedRecordsAreReadAndSharedOutAsAnyOthers() throws IOException {
+        append(1000);
+        log.close();
+        Path archive = directory.resolve("archive");
+        Archives.ship(orders, Options.defaults().withArchive(Archive.at(archive).withLocalBytes(5000)));
+        log = Forelog.open(orders);
+
+        assertThat(sequences(read("minPartitions", "4"))).isEqualTo(range(0, 1000));
+        assertThat(read("minPartitions", "4").javaRDD().glom().map(List::size).collect())
+                .hasSize(4)
+                .allMatch(rows -> rows < 400);
+        assertThat(spark.read().format("forelog").load(archive.toString()).count())
+                .isEqualTo(1000);
     }
 
     @Test

@@ -45,7 +45,8 @@ public final class Bench implements Callable<Integer> {
         PACKING,
         // A full run ends here.
         S3,
-        S3START
+        S3START,
+        ARCHIVE
     }
 
     interface Turn<T> {
@@ -63,7 +64,7 @@ public final class Bench implements Callable<Integer> {
             split = ",",
             showDefaultValue = CommandLine.Help.Visibility.NEVER,
             description =
-                    "Any of ${COMPLETION-CANDIDATES}. The last two need minio on the PATH, and run only if named.")
+                    "Any of ${COMPLETION-CANDIDATES}. The last three need minio on the PATH, and run only if named.")
     List<Part> parts = List.of();
 
     @Option(names = "--quick", description = "The parts up to START, with shorter turns, smaller logs and fewer peers.")
@@ -116,6 +117,7 @@ public final class Bench implements Callable<Integer> {
                     case PACKING -> Packed.run(this);
                     case S3 -> OnS3.run(this, true);
                     case S3START -> OnS3.run(this, false);
+                    case ARCHIVE -> Archiving.run(this);
                 }
                 clean();
                 System.err.println(part + " took " + (System.nanoTime() - start) / 1_000_000_000 + " s");

@@ -7,6 +7,8 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -16,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 final class Delay implements Closeable {
     private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
     private final ExecutorService threads = Executors.newCachedThreadPool();
+    private final Set<Socket> clients = ConcurrentHashMap.newKeySet();
     private final int serverPort;
     private final long nanos;
 
@@ -33,6 +36,8 @@ final class Delay implements Closeable {
         try {
             while (true) {
                 Socket client = listener.accept();
+                clients.removeIf(Socket::isClosed);
+                clients.add(client);
                 Socket server = new Socket(InetAddress.getLoopbackAddress(), serverPort);
                 // Whatever a client sends after a reply is a new request.
                 AtomicBoolean answered = new AtomicBoolean(true);
@@ -68,6 +73,14 @@ final class Delay implements Closeable {
 
     @Override
     public void close() throws IOException {
+        goDown();
+    }
+
+    /** To its clients, the server is then down. */
+    void goDown() throws IOException {
         listener.close();
+        for (Socket client : clients) {
+            client.close();
+        }
     }
 }

@@ -36,6 +36,7 @@ final class Targets {
         all.ring();
         all.packing();
         all.s3();
+        all.archive();
         return all.targets;
     }
 
@@ -97,6 +98,22 @@ final class Targets {
         sooner(OnS3.ONE, OnS3.BARE, put, 1 / 1.3);
         sooner(OnS3.MANY, OnS3.BARE + " with 1 thread", put, 1 / 1.6);
         sooner(OnS3.REPLAY, OnS3.SPARK, results.find(OnS3.REPLAY, OnS3.SPARK), 10);
+    }
+
+    private void archive() {
+        for (Workload appends : List.of(Archiving.ONE, Archiving.MANY)) {
+            between(appends, Archiving.SLOW, Archiving.WITHOUT, 0.9);
+            between(appends, Archiving.DOWN, Archiving.WITHOUT, 0.9);
+        }
+        sooner(Archiving.LAG, Archiving.ALLOWED, results.find(Archiving.LAG, Archiving.ALLOWED), 1);
+        figure(Archiving.REQUESTS, FORELOG, AT_MOST, 2);
+        between(Archiving.RATE, Archiving.SHIPPING, Archiving.COPY, 0.8);
+        ratio(
+                "restore and append, " + Archiving.LARGE + ", against " + Archiving.SMALL,
+                results.find(Archiving.RESTORE, Archiving.SMALL),
+                results.find(Archiving.RESTORE, Archiving.LARGE),
+                AT_LEAST,
+                1 / 1.2);
     }
 
     private void packing() {

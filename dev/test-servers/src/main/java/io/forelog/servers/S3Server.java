@@ -33,11 +33,15 @@ public final class S3Server implements AutoCloseable {
     /** The one key of MinIO's built-in key service. */
     public static final String KMS_KEY = "test-key";
 
+    private final ProcessBuilder command;
+    private final Path directory;
     private final Process process;
     private final URI endpoint;
 
     private S3Server(ProcessBuilder command, int port, Path directory) throws IOException, InterruptedException {
         Path output = directory.resolve("server.log");
+        this.command = command;
+        this.directory = directory;
         this.endpoint = URI.create("http://127.0.0.1:" + port);
         this.process = command.redirectErrorStream(true)
                 .redirectOutput(output.toFile())
@@ -128,6 +132,11 @@ public final class S3Server implements AutoCloseable {
         try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
         }
+    }
+
+    /** Starts a server that was closed again, on its port and with what it had stored. */
+    public S3Server restarted() throws IOException, InterruptedException {
+        return new S3Server(command, endpoint.getPort(), directory);
     }
 
     public URI endpoint() {

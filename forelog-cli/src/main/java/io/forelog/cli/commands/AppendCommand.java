@@ -2,6 +2,8 @@ package io.forelog.cli.commands;
 
 import io.forelog.Forelog;
 import io.forelog.LogException;
+import io.forelog.LogState;
+import io.forelog.LogView;
 import io.forelog.Options;
 import io.forelog.cli.input.LineReader;
 import io.forelog.cli.input.RecordParser;
@@ -53,10 +55,16 @@ final class AppendCommand extends CreatingCommand {
     @Mixin
     RetentionOptions retention = new RetentionOptions();
 
+    @Mixin
+    ShippingOptions shipping = new ShippingOptions();
+
     @Override
     public Integer call() throws Exception {
-        Options options =
-                retention.applyTo(options()).withSegmentSize(segmentSize).withBatchLimit(batchLimit.bytes);
+        Options options = retention
+                .applyTo(shipping.applyTo(
+                        isBoundedWithArchive() ? ShippingOptions.waitingForRoom(options()) : options()))
+                .withSegmentSize(segmentSize)
+                .withBatchLimit(batchLimit.bytes);
         // The input first, so that a mistyped name creates no log.
         try (InputStream input = openInput();
                 Forelog log = open(options)) {
@@ -69,11 +77,35 @@ final class AppendCommand extends CreatingCommand {
                 throw stopped(e, lines.number(), log, first);
             }
             long next = log.sync();
-            log.applyRetention();
+            applyRetention(log);
             String range = next == first ? "" : " (" + Amounts.range(first, next) + ")";
             streams().say(location + ": appended " + Amounts.count(next - first, "record") + range + ".");
+            ShippingOptions.await(log, next, streams());
         }
         return 0;
+    }
+
+    /** Retention may need the archive, whose trouble must not make stored records look as if they were not. */
+    private void applyRetention(Forelog log) throws LogException {
+        try {
+            log.applyRetention();
+        } catch (LogException e) {
+            if (log.archiveStats().isEmpty() || log.state() != LogState.OPEN) {
+                throw e;
+            }
+            streams().say("warning: retention was not applied: " + e.getMessage());
+        }
+    }
+
+    private boolean isBoundedWithArchive() throws IOException {
+        if (!isRing() && retention.cap == Long.MAX_VALUE) {
+            return false;
+        }
+        try (LogView log = openView()) {
+            return log.archivedSequence().isPresent();
+        } catch (LogException e) {
+            return false; // There may be no log yet. Opening it reports any other trouble.
+        }
     }
 
     private InputStream openInput() throws IOException {

@@ -71,7 +71,11 @@ abstract class BaseCommand implements Callable<Integer> {
 
     /** Opens the log for a commit or for changing a cursor. On a ring, only the owner can do either. */
     LogView openToCommit() throws IOException {
-        return location().regionMatches(true, 0, "ring:", 0, 5) ? openExisting() : openView();
+        return isRing() ? openExisting() : openView();
+    }
+
+    boolean isRing() {
+        return location().regionMatches(true, 0, "ring:", 0, 5);
     }
 
     /** Becomes the owner of a log that must exist. */
@@ -82,7 +86,9 @@ abstract class BaseCommand implements Callable<Integer> {
     Forelog open(Options options) throws LogException {
         Forelog log = Forelog.open(location(), options);
         interruption().closes(location(), log, "The log was closed cleanly.");
-        if (!log.recovery().closedCleanly()) {
+        if (log.recovery().restored()) {
+            streams().say(location() + ": " + log.recovery() + ".");
+        } else if (!log.recovery().closedCleanly()) {
             streams().say(location() + ": recovered: " + log.recovery() + ".");
         }
         return log;

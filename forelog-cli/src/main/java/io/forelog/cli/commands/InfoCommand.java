@@ -1,18 +1,15 @@
 package io.forelog.cli.commands;
 
-import com.fasterxml.jackson.core.JsonFactory;
-import com.fasterxml.jackson.core.JsonGenerator;
+import io.forelog.ArchiveStats;
 import io.forelog.Compression;
 import io.forelog.CursorStats;
 import io.forelog.LogDamage;
 import io.forelog.LogStats;
 import io.forelog.LogView;
 import io.forelog.cli.output.Amounts;
-import io.forelog.cli.output.Escapes;
 import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.LogDrawing;
 import java.io.IOException;
-import java.io.StringWriter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -41,7 +38,7 @@ final class InfoCommand extends LogCommand {
                     : missing.get(0)
                             + (missing.size() == 1 ? "" : ". In all, " + missing.size() + " segments are missing");
             if (json) {
-                printJson(log, stats, damage);
+                streams().print(InfoJson.of(location, log, stats, damage));
             } else {
                 printSummary(log, stats, damage);
             }
@@ -61,6 +58,7 @@ final class InfoCommand extends LogCommand {
                 Amounts.size(stats.bytes()) + " in "
                         + Amounts.count(stats.segments().size(), "segment"));
         printPacking(stats);
+        printArchive(stats);
         row(
                 "owner",
                 (stats.ownerName().isEmpty() ? "" : stats.ownerName() + ", ") + "epoch " + stats.epoch()
@@ -118,13 +116,49 @@ final class InfoCommand extends LogCommand {
         }
     }
 
-    private static List<String> codecs(LogStats stats) {
+    private void printArchive(LogStats stats) throws IOException {
+        OptionalLong logStart = stats.archivedLogStart();
+        if (logStart.isPresent()) {
+            row(
+                    "archive of",
+                    "a log that starts at " + logStart.getAsLong() + "; its history has "
+                            + Amounts.range(stats.firstSequence(), logStart.getAsLong()));
+        }
+        ArchiveStats archive = stats.archive().orElse(null);
+        if (archive == null) {
+            return;
+        }
+        row("archive", archive.location());
+        row(
+                "archived",
+                Amounts.range(archive.historySequence(), archive.archivedSequence()) + ", "
+                        + Amounts.size(archive.bytes())
+                        + (archive.history().isZero()
+                                ? ""
+                                : "; trimmed ones stay for " + Amounts.time(archive.history())));
+        row(
+                "local",
+                Amounts.range(archive.localSequence(), stats.nextSequence())
+                        + (archive.localBytes().isEmpty()
+                                ? ""
+                                : "; offloaded beyond "
+                                        + Amounts.size(archive.localBytes().getAsLong())));
+        row(
+                "lag",
+                Amounts.count(archive.lagRecords(), "record")
+                        + (archive.lagRecords() == 0
+                                ? ""
+                                : ", " + Amounts.size(archive.lagBytes()) + ", " + Amounts.time(archive.lag()))
+                        + (archive.cutPending() ? "; a truncation is yet to follow" : ""));
+    }
+
+    static List<String> codecs(LogStats stats) {
         return stats.compressions().stream()
                 .map(codec -> codec.name().toLowerCase(Locale.ROOT))
                 .toList();
     }
 
-    private static long clearSegments(LogStats stats) {
+    static long clearSegments(LogStats stats) {
         return stats.segments().stream()
                 .filter(segment -> segment.keyId().isEmpty())
                 .count();
@@ -132,72 +166,5 @@ final class InfoCommand extends LogCommand {
 
     private void row(String name, String value) throws IOException {
         streams().print(name + " ".repeat(12 - name.length()) + value);
-    }
-
-    private void printJson(LogView log, LogStats stats, @Nullable String damage) throws IOException {
-        StringWriter text = new StringWriter();
-        try (JsonGenerator out = new JsonFactory().createGenerator(text)) {
-            out.writeStartObject();
-            out.writeStringField("location", location);
-            out.writeStringField("id", log.id().toString());
-            out.writeNumberField("firstSequence", stats.firstSequence());
-            out.writeNumberField("nextSequence", stats.nextSequence());
-            out.writeNumberField("segments", stats.segments().size());
-            out.writeNumberField("bytes", stats.bytes());
-            out.writeNumberField("plainBytes", stats.plainBytes());
-            out.writeArrayFieldStart("codecs");
-            for (String codec : codecs(stats)) {
-                out.writeString(codec);
-            }
-            out.writeEndArray();
-            out.writeBooleanField("encrypted", stats.encrypted());
-            out.writeArrayFieldStart("keyIds");
-            for (int id : stats.keyIds()) {
-                out.writeNumber(id);
-            }
-            out.writeEndArray();
-            out.writeNumberField("clearSegments", clearSegments(stats));
-            out.writeStringField("storage", stats.storage());
-            out.writeStringField("ownerName", stats.ownerName());
-            out.writeNumberField("epoch", stats.epoch());
-            out.writeBooleanField("closedCleanly", stats.closedCleanly());
-            OptionalLong committed = log.committedSequence();
-            out.writePOJOField("committedSequence", committed.isPresent() ? committed.getAsLong() : null);
-            out.writeNumberField("compactionHorizon", stats.compactionHorizon());
-            out.writeArrayFieldStart("checkpoints");
-            for (Map.Entry<Long, Long> checkpoint : log.checkpoints().entrySet()) {
-                out.writeStartObject();
-                out.writeNumberField("id", checkpoint.getKey());
-                out.writeNumberField("sequence", checkpoint.getValue());
-                out.writeEndObject();
-            }
-            out.writeEndArray();
-            out.writeArrayFieldStart("cursors");
-            for (CursorStats cursor : stats.cursors()) {
-                out.writeStartObject();
-                out.writeStringField("name", cursor.name());
-                out.writeNumberField("sequence", cursor.sequence());
-                out.writeNumberField("lag", cursor.lag());
-                out.writeBooleanField("truncated", cursor.truncated());
-                out.writeEndObject();
-            }
-            out.writeEndArray();
-            out.writeArrayFieldStart("holds");
-            for (Map.Entry<String, Long> hold : stats.holds().entrySet()) {
-                out.writeStartObject();
-                out.writeStringField("holder", hold.getKey());
-                out.writeNumberField("sequence", hold.getValue());
-                out.writeEndObject();
-            }
-            out.writeEndArray();
-            out.writeObjectFieldStart("backgroundFailures");
-            for (Map.Entry<String, String> failure : stats.backgroundFailures().entrySet()) {
-                out.writeStringField(failure.getKey(), failure.getValue());
-            }
-            out.writeEndObject();
-            out.writeStringField("damage", damage);
-            out.writeEndObject();
-        }
-        streams().print(Escapes.json(text.toString()));
     }
 }

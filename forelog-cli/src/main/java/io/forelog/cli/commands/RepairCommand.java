@@ -1,5 +1,6 @@
 package io.forelog.cli.commands;
 
+import io.forelog.Archives;
 import io.forelog.Forelog;
 import io.forelog.RepairMode;
 import io.forelog.Verification;
@@ -20,6 +21,9 @@ import picocli.CommandLine.Option;
                 "Says what each way of repairing a log would lose, or repairs it. What is removed is saved first.",
         footer = {"%nExamples:", "  forelog repair orders", "  forelog repair orders --salvage"})
 final class RepairCommand extends LogCommand {
+    @Option(names = "--heal", description = "Mend the log and its archive from each other, if that loses nothing.")
+    boolean heal;
+
     @Option(names = "--truncate", description = "Keep what precedes the damage.")
     boolean truncate;
 
@@ -41,7 +45,10 @@ final class RepairCommand extends LogCommand {
         if (truncate && salvage) {
             throw new Failure(Failure.USAGE, "choose one of --truncate and --salvage.");
         }
-        return truncate || salvage ? repair() : listChoices();
+        if (heal && (truncate || salvage)) {
+            throw new Failure(Failure.USAGE, "--heal goes alone. The other ways heal what they can, too.");
+        }
+        return heal || truncate || salvage ? repair() : listChoices();
     }
 
     private int listChoices() throws IOException {
@@ -50,9 +57,14 @@ final class RepairCommand extends LogCommand {
         if (found.isIntact()) {
             return 0;
         }
+        if (found.isHealable()) {
+            streams().print("--heal would lose nothing.");
+        }
         streams()
                 .print("--truncate "
-                        + (found.truncationEnd().isEmpty() ? "needs a manifest" : "would lose " + truncation(found))
+                        + (found.truncationEnd().isEmpty()
+                                ? "needs a manifest, and cannot cut an archive"
+                                : "would lose " + truncation(found))
                         + ".");
         streams().print("--salvage would lose " + salvage(found) + ".");
         streams().say(location + ": nothing was changed.");
@@ -67,9 +79,11 @@ final class RepairCommand extends LogCommand {
                 location,
                 compression.applyTo(options()),
                 "repairing",
-                options -> Forelog.repair(location, mode, saved, options));
+                options -> heal
+                        ? Archives.heal(location, saved, options)
+                        : Forelog.repair(location, mode, saved, options));
         if (!found.isIntact()) {
-            streams().say(location + ": repaired. It lost " + (salvage ? salvage(found) : truncation(found)) + ".");
+            streams().say(location + ": repaired. It lost " + (truncate ? truncation(found) : salvage(found)) + ".");
             streams().print("What was removed is saved in " + saved);
         }
         return 0;

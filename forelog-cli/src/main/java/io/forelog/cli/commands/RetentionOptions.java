@@ -4,6 +4,7 @@ import io.forelog.Options;
 import io.forelog.cli.input.DurationConverter;
 import io.forelog.cli.input.SizeConverter;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** The flags that bound the size of a log while a command writes it. */
@@ -36,14 +37,15 @@ final class RetentionOptions {
             names = "--full-wait",
             paramLabel = "TIME",
             converter = DurationConverter.class,
-            description = "When full, wait this long for retention to make room.")
-    Duration wait = Options.defaults().fullWait();
+            description = "When full, wait this long for retention or an archive to make room.")
+    @Nullable
+    Duration wait;
 
     Options applyTo(Options options) {
         return options.withRetentionBytes(bytes)
                 .withRetentionAge(age)
                 .withRetentionRecords(records)
                 .withSizeCap(cap)
-                .withFullWait(wait);
+                .withFullWait(wait == null ? options.fullWait() : wait);
     }
 }

@@ -1,5 +1,6 @@
 package io.forelog.cli.output;
 
+import java.time.Duration;
 import java.util.Locale;
 
 /** Sizes, counts and ranges as people read them. */
@@ -20,6 +21,20 @@ public final class Amounts {
         return power == 0
                 ? bytes + " B"
                 : String.format(Locale.ROOT, "%.1f %ciB", bytes / Math.pow(1024, power), UNITS.charAt(power - 1));
+    }
+
+    /** In its two largest units, as the options take it. */
+    public static String time(Duration time) {
+        if (time.toDays() > 0) {
+            return time.toDays() + "d" + (time.toHoursPart() == 0 ? "" : time.toHoursPart() + "h");
+        }
+        if (time.toHours() > 0) {
+            return time.toHours() + "h" + (time.toMinutesPart() == 0 ? "" : time.toMinutesPart() + "m");
+        }
+        if (time.toMinutes() > 0) {
+            return time.toMinutes() + "m" + (time.toSecondsPart() == 0 ? "" : time.toSecondsPart() + "s");
+        }
+        return time.toSeconds() > 0 ? time.toSeconds() + "s" : time.toMillis() + "ms";
     }
 
     public static String count(long number, String noun) {

@@ -1,0 +1,88 @@
+package io.forelog.archive;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.fault.Fault;
+import io.forelog.format.ArchiveState;
+import io.forelog.format.Commits;
+import io.forelog.format.Manifest;
+import io.forelog.holds.Holds;
+import io.forelog.manifest.OwnerState;
+import io.forelog.owner.Owner;
+import io.forelog.pool.Workers;
+import java.io.IOException;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Trims an archive's history once it is old enough, as far as the archive's own readers and copies allow. That rides on the swap
+ * for a picture, since each request has a price. For one thread at a time.
+ */
+final class Expiry {
+    private final Owner archive;
+    private final OwnerState state;
+    private final Holds holds;
+    private final Workers workers;
+    private final long lookPeriodNanos;
+
+    // The lowest hold as it was read last. Whoever adds or lowers one announces that, so without a change it has not
+    // fallen.
+    private long held;
+    private long holdChanges = -1;
+    private long lookedNanos;
+
+    Expiry(Owner archive) {
+        this.archive = archive;
+        this.state = archive.state();
+        this.holds = new Holds(archive.access());
+        this.workers = archive.access().connection().workers();
+        this.lookPeriodNanos =
+                25 * archive.access().storage().traits().pollInterval().toNanos();
+    }
+
+    /** Changes the archive's manifest, and trims in the same swap. It makes no request if nothing changes. */
+    void update(UnaryOperator<Manifest> change, long nowMillis) throws IOException {
+        Manifest likely = change.apply(state.known().current());
+        long expired = expiredBefore(likely, nowMillis);
+        boolean trims = expired > likely.firstSequence() && lowestHeld(expired) > likely.firstSequence();
+        // A join keeps trims out for long, and shipping does not wait for that.
+        if (!trims
+                || !archive.editor()
+                        .tryAlone(() -> state.update(current -> {
+                            Manifest next = change.apply(current);
+                            long first = state.holdChanges() == holdChanges
+                                    ? Math.min(held, expiredBefore(next, nowMillis))
+                                    : 0;
+                            return changed(current, first > next.firstSequence() ? next.trimmedBefore(first) : next);
+                        }))) {
+            state.update(current -> changed(current, change.apply(current)));
+        }
+    }
+
+    private static @Nullable Manifest changed(Manifest current, Manifest next) {
+        return next.equals(current) ? null : next;
+    }
+
+    private static long expiredBefore(Manifest manifest, long nowMillis) {
+        ArchiveState archive = requireNonNull(manifest.archiveState());
+        return archive.history().expiredBefore(nowMillis, archive.terms().historyMillis());
+    }
+
+    private long lowestHeld(long wanted) throws IOException {
+        long changes = state.holdChanges();
+        if (changes != holdChanges || (held < wanted && workers.nanoTime() - lookedNanos >= lookPeriodNanos)) {
+            try {
+                // The commits are the log's, which has passed them with its trim.
+                held = holds.lowestHeld(state.known().manifest().with(Commits.EMPTY));
+                archive.failures().ended(BackgroundFailures.RETENTION, null);
+            } catch (IOException e) {
+                archive.failures().ended(BackgroundFailures.RETENTION, Fault.requireDamage(e));
+                held = 0; // A damaged cursor could hold anything.
+            }
+            holdChanges = changes;
+            lookedNanos = workers.nanoTime();
+        }
+        return held;
+    }
+}

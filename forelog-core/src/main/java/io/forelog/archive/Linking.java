@@ -1,0 +1,214 @@
+package io.forelog.archive;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.Connection;
+import io.forelog.fault.Fault;
+import io.forelog.format.ArchiveTerms;
+import io.forelog.format.Attachment;
+import io.forelog.format.Link;
+import io.forelog.format.Manifest;
+import io.forelog.holds.Cursors;
+import io.forelog.manifest.ManifestStore;
+import io.forelog.owner.Admission;
+import io.forelog.owner.Opening;
+import io.forelog.owner.Owner;
+import io.forelog.owner.OwnerSettings;
+import io.forelog.read.ArchiveAccess;
+import java.io.IOException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Opens a log whose options name an archive: creates it, links it, or restores it. A log that is linked to that archive already
+ * opens without a look at it.
+ */
+public final class Linking implements Admission {
+    /** For how long the first open with an archive waits to hear whether the location is taken. */
+    private static final long PATIENCE_MILLIS = 3000;
+
+    /** What a link takes in a manifest besides its location, at most. */
+    private static final int LINK_BYTES = 700;
+
+    /** What the caller has come for. */
+    public enum Purpose {
+        /** To use the log, whether or not the archive answers. */
+        OPEN,
+        /** To ship, for which it must answer. */
+        SHIP,
+        /** To restore, and nothing else. */
+        RESTORE
+    }
+
+    /** An owner, and whether its log was restored just now. */
+    public record Opened(Owner owner, boolean restored) {}
+
+    private final Connection local;
+    private final ArchiveSettings settings;
+    private final String location;
+    private final Purpose purpose;
+    private boolean restores;
+
+    private Linking(Connection local, ArchiveSettings settings, Purpose purpose) {
+        this.local = local;
+        this.settings = settings;
+        this.location = requireNonNull(settings.location());
+        this.purpose = purpose;
+    }
+
+    public static Opened open(
+            Connection local, ArchiveSettings settings, Purpose purpose, Function<IOException, Throwable> publicError)
+            throws IOException {
+        OwnerSettings own = settings.local();
+        if (own.compaction().inBackground()) {
+            throw Fault.refusal(Fault.Kind.OTHER, "a log with an archive cannot be compacted. Nothing was changed");
+        }
+        Linking linking = new Linking(local, settings, purpose);
+        try {
+            linking.prepare();
+        } catch (Refusal e) {
+            throw e.fault();
+        }
+        // The name is then checked against the archive's.
+        Owner owner = Opening.open(local, linking.restores ? own.creating(true, "") : own, linking, publicError);
+        return new Opened(owner, linking.restores);
+    }
+
+    /** Before the lock, so that a refusal leaves nothing behind. */
+    private void prepare() throws IOException {
+        Manifest log;
+        try {
+            log = new ManifestStore(local.storage()).loadChecked();
+        } catch (IOException e) {
+            throw Fault.requireDamage(e)
+                    .explained(
+                            true,
+                            "Only the manifest links a log to its archive, so restore the log to an empty location to keep its offloaded records");
+        }
+        if (AttachDecision.isEmpty(log)) {
+            if (settings.restore() || settings.local().createIfMissing()) {
+                restores = decideForEmptyLocation();
+            }
+        } else if (purpose == Purpose.RESTORE) {
+            throw occupied();
+        } else if (!(requireNonNull(log).tier() instanceof Link link
+                && link.location().equals(location))) {
+            checkNewLocation(log);
+        }
+    }
+
+    /** Returns whether to restore. */
+    private boolean decideForEmptyLocation() throws IOException {
+        Manifest found;
+        try {
+            found = look();
+        } catch (IOException e) {
+            throw Fault.inArchive(location, e)
+                    .explained(true, "There is no log here, and none is started before its archive has answered");
+        }
+        if (AttachDecision.isEmpty(found)) {
+            if (purpose == Purpose.RESTORE) {
+                throw Fault.refusal(Fault.Kind.NO_SUCH_LOG, "there is no archive at " + location + " to restore from");
+            }
+            return false;
+        }
+        if (requireNonNull(found).archiveState() == null) {
+            throw new Refusal(
+                    "the archive " + location + " holds a log that is no archive. "
+                            + (settings.restore() ? "Use `forelog copy` for that" : "Choose an empty location for it")
+                            + ". Nothing was changed",
+                    false);
+        }
+        if (!settings.restore()) {
+            throw new Refusal(
+                    "there is no log here, but the archive " + location
+                            + " holds one. If a disk has failed to mount, mount it."
+                            + " If it is lost, restore the log (--restore). For a new log, choose an empty archive",
+                    false);
+        }
+        return true;
+    }
+
+    private void checkNewLocation(Manifest log) throws IOException {
+        Link link = log.link();
+        if (link != null && link.attachment().confirmed() != Attachment.NONE) {
+            requireMovedArchive(log, link);
+            return;
+        }
+        AtomicReference<@Nullable Manifest> found = new AtomicReference<>();
+        AtomicReference<@Nullable Exception> trouble = new AtomicReference<>();
+        Runnable look = () -> {
+            try {
+                found.set(look());
+            } catch (IOException | RuntimeException e) {
+                trouble.set(e);
+            }
+        };
+        if (purpose == Purpose.OPEN) {
+            local.workers().runWithin(look, PATIENCE_MILLIS);
+        } else {
+            look.run();
+        }
+        Exception error = trouble.get();
+        if (error instanceof RuntimeException malformed) {
+            throw malformed;
+        }
+        if (error != null && (purpose != Purpose.OPEN || Fault.of(error).kind() == Fault.Kind.DAMAGED)) {
+            throw Fault.inArchive(location, error);
+        }
+        if (found.get() == null || !ArchiveAccess.isArchiveOf(log, requireNonNull(found.get()))) {
+            AttachDecision.requireEmpty(location, log, found.get());
+        }
+    }
+
+    /** The archive may have been moved, or be spelt in another way. */
+    private void requireMovedArchive(Manifest log, Link link) throws IOException {
+        Manifest found;
+        try {
+            found = look();
+        } catch (IOException e) {
+            throw Fault.inArchive(location, e).explained(true, "The log is linked to " + link.location());
+        }
+        if (AttachDecision.isEmpty(found) || !ArchiveAccess.isArchiveOf(log, requireNonNull(found))) {
+            throw new Refusal(
+                    "the log has the archive " + link.location() + ", and " + location + " is not that one. To change"
+                            + " it, run `forelog archive --detach` first. Nothing was changed",
+                    false);
+        }
+    }
+
+    private @Nullable Manifest look() throws IOException {
+        try (Connection archive = local.archives().connect(location)) {
+            return new ManifestStore(archive.storage()).loadChecked();
+        }
+    }
+
+    @Override
+    public Manifest create(Manifest empty) throws IOException {
+        return restores ? Restoring.restore(local, settings, location) : linked(empty);
+    }
+
+    @Override
+    public Manifest admit(Manifest found, End end) throws IOException {
+        if (restores) {
+            throw occupied(); // Someone else was quicker.
+        }
+        Admission.super.admit(found, end);
+        Link link = found.link();
+        return link == null ? linked(found) : found.with(link.at(location, settings.applyTo(link.terms())));
+    }
+
+    private Manifest linked(Manifest log) throws IOException {
+        if (log.owner().epoch() > 0) {
+            Cursors.requireRoom(local.storage(), LINK_BYTES + 3 * location.length());
+        }
+        ArchiveTerms terms = settings.applyTo(new ArchiveTerms(Tokens.next(), 0, ArchiveTerms.USUAL_LOCAL_BYTES));
+        return log.with(Link.to(location, terms, log, settings.clock().millis()));
+    }
+
+    private static Fault occupied() {
+        return Fault.refusal(
+                Fault.Kind.OTHER, "there is a log here already. Restore to an empty location. Nothing was changed");
+    }
+}

@@ -1,0 +1,331 @@
+package io.forelog.archive;
+
+import static java.util.Objects.requireNonNull;
+
+import io.forelog.connection.BackgroundFailures;
+import io.forelog.connection.LifeCycle;
+import io.forelog.fault.Fault;
+import io.forelog.format.Link;
+import io.forelog.manifest.Snapshot;
+import io.forelog.owner.Owner;
+import io.forelog.pool.Workers;
+import io.forelog.watch.Progress;
+import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.Condition;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when a local log is shipped, tries again when that fails, and lets callers wait for it. {@link Feed} does the work, on
+ * one thread of the pool at a time. Nothing that changes the local log waits for either. Thread-safe.
+ */
+public final class Shipper implements Offloading.Status {
+    private static final long FIRST_PAUSE_MILLIS = 100;
+    private static final long LONGEST_PAUSE_MILLIS = 5000;
+
+    /** With this much waiting, a delay would save no request. */
+    private static final long WORTH_A_ROUND_BYTES = 8 << 20;
+
+    /** Closing ships for this long, and then waits a little more for the archive to be closed. */
+    private static final long LAST_ROUND_MILLIS = 3000;
+
+    private static final long CLOSING_MILLIS = 4000;
+
+    /** Looking for changes of an idle log takes no more than this share of the time, however many cursors it has. */
+    private static final int IDLE_SHARE = 50;
+
+    private final Owner local;
+    private final LifeCycle life;
+    private final Workers workers;
+    private final ArchiveSettings settings;
+    private final Feed feed;
+    private final Alarm alarm;
+    private final long hurryBytes;
+    private final long idleMillis;
+    private volatile Runnable progressed = this::signal;
+
+    // Since when records have been waiting: those that the running or failed round covers, and those that came after
+    // its start.
+    private volatile long inRoundSince;
+    private final AtomicLong laterSince = new AtomicLong(Lag.NONE);
+    private final AtomicLong laterBytes = new AtomicLong();
+
+    // Changed under `lock`, which is never held during I/O.
+    private final ReentrantLock lock = new ReentrantLock();
+    private final Condition changed = lock.newCondition();
+    private volatile int waiters;
+
+    /** The end and the number of cuts that someone wants in the archive without a delay. */
+    private volatile long wantedEnd;
+
+    private volatile long wantedCuts;
+    private volatile long attempts;
+    private volatile @Nullable Fault lastError;
+    private volatile boolean refused;
+    private volatile boolean closing;
+    private long pauseMillis;
+
+    /** It does nothing by itself before {@link #start}. */
+    public Shipper(Owner local, ArchiveSettings settings) {
+        this.local = local;
+        this.life = local.access().life();
+        this.workers = local.access().connection().workers();
+        this.settings = settings;
+        long room = Math.min(
+                settings.local().write().capBytes(),
+                local.access().storage().traits().capacity());
+        Offloading offloading = new Offloading(local, room, this);
+        this.feed = new Feed(local, settings, offloading, () -> progressed.run());
+        this.alarm = new Alarm(workers, this::runInBackground, this::isUrgent);
+        this.hurryBytes = Math.min(WORTH_A_ROUND_BYTES, room / 8);
+        // Cursors and commits come from other processes, so following them means looking again.
+        this.idleMillis = Math.max(
+                settings.delayMillis(),
+                25 * local.access().storage().traits().pollInterval().toMillis());
+        this.inRoundSince = waitingSinceBeforeOpen();
+        local.writer().makeRoomWith(offloading);
+    }
+
+    private long waitingSinceBeforeOpen() {
+        long now = settings.clock().millis();
+        try {
+            return Lag.waitingSince(local.access(), local.state().known(), now);
+        } catch (IOException e) {
+            return now; // Shipping will meet the same trouble, and report it.
+        }
+    }
+
+    /** Attaches soon, and ships from then on until the log is closed. */
+    public Shipper start() {
+        local.writer().afterEachFlush(this::flushed);
+        local.beforeClosing(this::close);
+        life.onChange(this::signal);
+        alarm.within(0);
+        return this;
+    }
+
+    /** For a shipper that is not started: ships all that there is on the caller's thread, and closes the archive. */
+    public void shipOnce(Progress progress) throws IOException {
+        long total = Lag.bytes(local.access(), local.state().known());
+        progressed = () -> progress.advanced(
+                Math.max(0, total - Lag.bytes(local.access(), local.state().known())), total);
+        try {
+            feed.catchUp();
+            progress.advanced(total, total);
+            local.failures().ended(BackgroundFailures.SHIPPING, null);
+        } catch (Refusal e) {
+            throw e.fault();
+        } finally {
+            feed.close();
+        }
+    }
+
+    /** Under the writer's lock. */
+    private void flushed(long bytes) {
+        if (bytes == 0) {
+            return;
+        }
+        long before = laterBytes.getAndAdd(bytes);
+        if (before == 0) {
+            laterSince.compareAndSet(Lag.NONE, settings.clock().millis());
+            alarm.within(settings.delayMillis());
+        }
+        if (waiters > 0 || (before < hurryBytes && before + bytes >= hurryBytes)) {
+            alarm.check();
+        }
+    }
+
+    @Override
+    public void hurry() {
+        lock.lock();
+        try {
+            want(local.state().known().nextSequence(), 0);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** With the lock held. */
+    private void want(long end, long cuts) {
+        wantedEnd = Math.max(wantedEnd, end);
+        wantedCuts = Math.max(wantedCuts, cuts);
+        alarm.check();
+    }
+
+    private boolean isUrgent() {
+        Snapshot now = local.state().known();
+        Link link = requireNonNull(now.manifest().link());
+        return !closing
+                && life.state() == LifeCycle.State.OPEN
+                && (laterBytes.get() >= hurryBytes
+                        || link.archived() < Math.min(wantedEnd, now.nextSequence())
+                        || link.shipped().cuts() < wantedCuts
+                        || (waiters > 0 && link.awaitsReset()));
+    }
+
+    private void runInBackground() {
+        if (closing || life.state() != LifeCycle.State.OPEN) {
+            return;
+        }
+        boolean idle = laterBytes.get() == 0 && inRoundSince == Lag.NONE && feed.hasAttached();
+        long start = workers.nanoTime();
+        if (attempt()) {
+            long took = TimeUnit.NANOSECONDS.toMillis(workers.nanoTime() - start);
+            alarm.within(Math.max(idleMillis, idle ? Math.min(IDLE_SHARE * took, 10 * idleMillis) : 0));
+        } else {
+            alarm.within(0);
+        }
+    }
+
+    /** Returns whether the archive has reached the moment at which this began. */
+    private boolean attempt() {
+        // In this order, and before the round looks at the log: a flush is then either part of it, or sets the alarm.
+        inRoundSince = Math.min(inRoundSince, laterSince.getAndSet(Lag.NONE));
+        laterBytes.set(0);
+        boolean reached = false;
+        Exception error = null;
+        try {
+            reached = feed.round();
+        } catch (IOException | RuntimeException e) {
+            error = e;
+        } catch (OutOfMemoryError e) {
+            error = new IOException("out of memory", e);
+        }
+        if (reached) {
+            inRoundSince = Lag.NONE;
+        }
+        if (!feed.isStopped()) {
+            ended(error);
+        }
+        return reached;
+    }
+
+    @SuppressWarnings("NonAtomicVolatileUpdate") // It changes under the lock.
+    private void ended(@Nullable Exception error) {
+        Fault fault = error == null ? null : error instanceof Refusal refusal ? refusal.fault() : Fault.of(error);
+        if (life.failure() == null) {
+            local.failures().ended(BackgroundFailures.SHIPPING, fault);
+            feed.reportUpkeep();
+        }
+        // Before any waiter hears of it, so that no append is acknowledged after that.
+        if (error instanceof Refusal refusal && refusal.fences()) {
+            life.fail(refusal.fault());
+        }
+        lock.lock();
+        try {
+            // A refusal stands until the archive has taken the log again, whatever else goes wrong meanwhile.
+            refused = error instanceof Refusal || (refused && !feed.isAttached());
+            lastError = fault;
+            attempts++;
+            if (waiters == 0 && !isUrgent()) {
+                wantedEnd = 0; // After a truncation it would hurry records that no one waits for.
+            }
+            pauseMillis =
+                    fault == null ? 0 : Math.max(FIRST_PAUSE_MILLIS, Math.min(LONGEST_PAUSE_MILLIS, 2 * pauseMillis));
+            alarm.pause(pauseMillis);
+            changed.signalAll();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void signal() {
+        if (waiters > 0) {
+            lock.lock();
+            try {
+                changed.signalAll();
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Returns whether the archive has the records before a sequence, and has followed the cuts so far, within that time. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // It changes under the lock.
+    public boolean await(long end, long nanos) throws Fault, InterruptedException {
+        long cuts = local.state().known().manifest().truncations().count();
+        lock.lock();
+        try {
+            waiters++;
+            long seen = attempts;
+            for (long left = nanos; ; left = changed.awaitNanos(left)) {
+                life.requireReadable();
+                Snapshot now = local.state().known();
+                Link link = requireNonNull(now.manifest().link());
+                boolean followed = link.shipped().cuts() >= cuts && !link.awaitsReset();
+                boolean known = feed.hasAttached() && !refused;
+                if (known && followed && link.archived() >= end) {
+                    return true;
+                }
+                Fault failure = life.failure();
+                if (failure != null) {
+                    throw failure;
+                }
+                want(end, cuts);
+                Fault error = lastError;
+                if (error != null && isLasting(error) && (attempts != seen || left <= 0)) {
+                    throw error;
+                }
+                if (left <= 0) {
+                    return false;
+                }
+            }
+        } finally {
+            if (--waiters == 0) {
+                wantedEnd = Math.min(wantedEnd, local.state().known().nextSequence());
+            }
+            lock.unlock();
+        }
+    }
+
+    /** Whether a person has to act. */
+    private boolean isLasting(Fault error) {
+        return refused || error.kind() == Fault.Kind.KEY || error.kind() == Fault.Kind.DAMAGED;
+    }
+
+    @Override
+    public boolean isTrusted() {
+        return (attempts > 0 || feed.hasAttached()) && !refused;
+    }
+
+    @Override
+    public @Nullable Fault lastError() {
+        return lastError;
+    }
+
+    /** The time since which the oldest record has been waiting, or {@link Lag#NONE}. No I/O. */
+    public long waitingSince() {
+        return Math.min(inRoundSince, laterSince.get());
+    }
+
+    /** Ships what it can in a short time. An archive that is stuck is left to its thread, which can no longer change the log. */
+    private void close() {
+        closing = true;
+        feed.stopIn(LAST_ROUND_MILLIS);
+        boolean sound = isSynced();
+        workers.runWithin(
+                () -> {
+                    try {
+                        boolean more = sound;
+                        while (more) {
+                            more = !attempt() && lastError == null && !feed.isStopped();
+                        }
+                    } finally {
+                        feed.close();
+                    }
+                },
+                CLOSING_MILLIS);
+        feed.stopIn(0);
+    }
+
+    private boolean isSynced() {
+        try {
+            local.writer().sync();
+            return true;
+        } catch (Fault e) {
+            return false; // The log has failed, and closing it reports that.
+        }
+    }
+}

@@ -1,0 +1,59 @@
+package io.forelog.format;
+
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * When the records were trimmed that an archive still keeps. Trims that are close in time count as one, at the later time, so
+ * a record may stay a 64th longer than it must, and never less.
+ *
+ * @param trims in rising order of sequence
+ */
+public record History(List<Trim> trims) {
+    public static final History NONE = new History(List.of());
+    static final int MOST_TRIMS = 128;
+    private static final int STEPS = 64;
+
+    /** The records before the sequence had been trimmed at that time. */
+    public record Trim(long sequence, long millis) {}
+
+    History trimmedBefore(long sequence, long nowMillis, long keptMillis) {
+        List<Trim> next = new ArrayList<>(trims);
+        long step = Math.max(1, keptMillis / STEPS);
+        long millis = nowMillis;
+        // Also where the clock has gone back.
+        if (!next.isEmpty() && Math.floorDiv(next.get(next.size() - 1).millis, step) >= Math.floorDiv(millis, step)) {
+            millis = Math.max(millis, next.remove(next.size() - 1).millis);
+        }
+        next.add(new Trim(sequence, millis));
+        if (next.size() > MOST_TRIMS) {
+            next.remove(0);
+        }
+        return new History(List.copyOf(next));
+    }
+
+    /** The sequence before which records have been kept for long enough, or 0. */
+    public long expiredBefore(long nowMillis, long keptMillis) {
+        long sequence = 0;
+        for (Trim trim : trims) {
+            if (keptMillis == 0 || nowMillis - trim.millis >= keptMillis) {
+                sequence = trim.sequence;
+            }
+        }
+        return sequence;
+    }
+
+    /** For an archive that starts at the first sequence, of a log that starts at the second. */
+    History between(long first, long logFirst) {
+        List<Trim> next = new ArrayList<>();
+        long last = first;
+        for (Trim trim : trims) {
+            long sequence = Math.min(trim.sequence, logFirst);
+            if (sequence > last) {
+                next.add(new Trim(sequence, trim.millis));
+                last = sequence;
+            }
+        }
+        return new History(List.copyOf(next));
+    }
+}
