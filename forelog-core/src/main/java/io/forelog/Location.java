@@ -38,11 +38,6 @@ final class Location {
         Storage open(Options options) throws IOException;
     }
 
-    /** Something that takes over a connection, and closes it in the end. */
-    interface Use<T> {
-        T of(Connection connection) throws IOException;
-    }
-
     private final String name;
     private final Opener opener;
 
@@ -195,22 +190,12 @@ final class Location {
                 new IdleRelease(storage, workers), workers, new LifeCycle(name), options.packers(), archives);
     }
 
-    /** Hands a connection to its user, and releases all of it if that fails. */
-    <T> T connect(Options options, Use<T> use) throws LogException {
-        return Errors.call(name, () -> {
-            Connection connection = connect(options);
-            try {
-                return use.of(connection);
-            } catch (IOException | RuntimeException | Error e) {
-                try (connection) {
-                    throw e;
-                }
-            }
-        });
+    <T> T connect(Options options, Connection.Use<T> use) throws LogException {
+        return Errors.call(name, () -> connect(options).handTo(use));
     }
 
     /** Lends a connection for one task. */
-    <T> T visit(Options options, Use<T> use) throws LogException {
+    <T> T visit(Options options, Connection.Use<T> use) throws LogException {
         return connect(options, connection -> {
             T result = use.of(connection);
             connection.close();

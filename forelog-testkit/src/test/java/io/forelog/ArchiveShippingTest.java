@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What gets to the archive, and when. */
@@ -84,6 +85,26 @@ class ArchiveShippingTest {
             assertThat(log.archiveStats().orElseThrow().localSequence()).isEqualTo(20);
         }
         assertThat(all(tiers.remote, tiers.options)).isEqualTo(range(20, 30));
+    }
+
+    @Test
+    @Tag("heavy")
+    void logIsLinkedAndClosedWhileItsArchiveIsStuck() throws Exception {
+        Forelog.open(tiers.local).close();
+        Semaphore free = new Semaphore(0);
+        tiers.remoteDisk.intercept((operation, path, bytes) -> {
+            free.acquireUninterruptibly();
+            free.release();
+        });
+        try (Forelog log = tiers.open()) {
+            append(log, 3);
+        } finally {
+            free.release();
+        }
+        try (Forelog log = tiers.open()) {
+            await(log);
+        }
+        assertThat(all(tiers.remote, tiers.options)).isEqualTo(range(0, 3));
     }
 
     @Test

@@ -49,16 +49,9 @@ final class Attaching implements Admission {
     /** The archive may be at that place, but not past it. */
     static Owner attach(Owner local, ArchiveSettings settings, Place place, long token) throws IOException {
         Manifest log = local.state().known().manifest();
-        Connection connection = connect(local.access().connection(), settings, log);
         Attaching attaching = new Attaching(local.state(), place, token);
-        Owner archive;
-        try {
-            archive = attaching.open(connection, settings);
-        } catch (IOException | RuntimeException | Error e) {
-            try (connection) {
-                throw e;
-            }
-        }
+        Owner archive =
+                connect(local.access().connection(), settings, log).handTo(own -> attaching.open(own, settings));
         try {
             attaching.confirm(archive.state().known().current());
             return archive;

@@ -109,9 +109,7 @@ final class Offloading implements RoomMaker {
     }
 
     private boolean hasShrunk(Manifest before) {
-        Manifest now = state.known().manifest();
-        return !now.segmentIds().containsAll(before.segmentIds())
-                || now.truncations().count() != before.truncations().count();
+        return state.known().manifest().hasShrunkSince(before);
     }
 
     private String obstacle() {

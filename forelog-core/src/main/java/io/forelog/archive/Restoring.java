@@ -45,7 +45,7 @@ final class Restoring implements Admission {
         try {
             archive = restoring.takeOver(local.archives().connect(location), settings);
         } catch (IOException e) {
-            throw Fault.inArchive(location, e);
+            throw Fault.inArchive(location, e).explained(Fault.of(e).refused(), "The log is not restored");
         }
         ArchiveState state = requireNonNull(archive.archiveState());
         long end = archive.nextSequence();
@@ -77,16 +77,8 @@ final class Restoring implements Admission {
 
     private Manifest takeOver(Connection connection, ArchiveSettings settings) throws IOException {
         OwnerSettings local = settings.local();
-        Owner archive;
-        try {
-            OwnerSettings own =
-                    settings.owner(connection.storage().traits(), false, local.name(), local.expectedName());
-            archive = Opening.open(connection, own, this, error -> error);
-        } catch (IOException | RuntimeException | Error e) {
-            try (connection) {
-                throw e;
-            }
-        }
+        OwnerSettings own = settings.owner(connection.storage().traits(), false, local.name(), local.expectedName());
+        Owner archive = connection.handTo(same -> Opening.open(same, own, this, error -> error));
         Closeable owner = archive::close;
         try (owner) {
             // Whoever has read past this end must learn of it. The cut is made here, so that a second restore takes a

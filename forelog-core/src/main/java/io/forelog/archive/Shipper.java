@@ -117,6 +117,8 @@ public final class Shipper implements Offloading.Status {
             local.failures().ended(BackgroundFailures.SHIPPING, null);
         } catch (Refusal e) {
             throw e.fault();
+        } catch (IOException e) {
+            throw Fault.afterChange(e, "No record is lost, and the next try goes on from there");
         } finally {
             feed.close();
         }
@@ -190,8 +192,8 @@ public final class Shipper implements Offloading.Status {
             reached = feed.round();
         } catch (IOException | RuntimeException e) {
             error = e;
-        } catch (OutOfMemoryError e) {
-            error = new IOException("out of memory", e);
+        } catch (OutOfMemoryError | LinkageError e) {
+            error = new IOException(e.toString(), e);
         }
         if (reached) {
             inRoundSince = Lag.NONE;
@@ -305,19 +307,24 @@ public final class Shipper implements Offloading.Status {
         closing = true;
         feed.stopIn(LAST_ROUND_MILLIS);
         boolean sound = isSynced();
-        workers.runWithin(
-                () -> {
-                    try {
-                        boolean more = sound;
-                        while (more) {
-                            more = !attempt() && lastError == null && !feed.isStopped();
-                        }
-                    } finally {
-                        feed.close();
-                    }
-                },
-                CLOSING_MILLIS);
+        try {
+            workers.runWithin(() -> finish(sound), CLOSING_MILLIS);
+        } catch (RuntimeException | OutOfMemoryError e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.WARNING, "no thread for shipping", e);
+            feed.close(); // The log must be closed all the same.
+        }
         feed.stopIn(0);
+    }
+
+    private void finish(boolean ships) {
+        try {
+            boolean more = ships;
+            while (more) {
+                more = !attempt() && lastError == null && !feed.isStopped();
+            }
+        } finally {
+            feed.close();
+        }
     }
 
     private boolean isSynced() {

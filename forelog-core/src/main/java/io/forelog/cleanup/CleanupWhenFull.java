@@ -90,9 +90,7 @@ public final class CleanupWhenFull implements RoomMaker {
     }
 
     private boolean hasShrunk(Manifest before) {
-        Manifest now = state.known().manifest();
-        return !now.segmentIds().containsAll(before.segmentIds())
-                || now.truncations().count() != before.truncations().count();
+        return state.known().manifest().hasShrunkSince(before);
     }
 
     private void compact() throws IOException {

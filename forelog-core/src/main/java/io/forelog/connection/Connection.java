@@ -8,6 +8,23 @@ import java.io.IOException;
 /** What every open log has, owner or view: its storage, its threads, its life cycle, its codecs and keys, and the way to an archive. */
 public record Connection(Storage storage, Workers workers, LifeCycle life, Packers packers, Connector archives)
         implements Closeable {
+    /** Something that takes over a connection, and closes it in the end. */
+    public interface Use<T> {
+        T of(Connection connection) throws IOException;
+    }
+
+    /** Hands this to its user, and releases all of it if that fails. */
+    public <T> T handTo(Use<T> use) throws IOException {
+        try {
+            return use.of(this);
+        } catch (IOException | RuntimeException | Error e) {
+            Connection failed = this;
+            try (failed) {
+                throw e;
+            }
+        }
+    }
+
     public Connection with(Storage other) {
         return new Connection(other, workers, life, packers, archives);
     }

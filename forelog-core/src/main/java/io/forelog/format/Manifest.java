@@ -128,6 +128,11 @@ public record Manifest(
                 || commits.horizon() < other.commits.horizon();
     }
 
+    /** Whether a segment has gone since an earlier manifest of the same log, or it was truncated. */
+    public boolean hasShrunkSince(Manifest before) {
+        return !segmentIds().containsAll(before.segmentIds()) || truncations.count() != before.truncations.count();
+    }
+
     public Manifest with(Truncations next) {
         return new Manifest(
                 logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive, lastKey, tier);

@@ -259,11 +259,7 @@ public final class Copying {
 
     private void requireUnchanged() throws IOException {
         Manifest now = source.state().fresh(Freshness.SHAPE).manifest();
-        boolean changed = original.link() == null
-                ? !now.segmentIds().containsAll(original.segmentIds())
-                        || now.truncations().count() != original.truncations().count()
-                : hasLostRecords(now, start);
-        if (changed) {
+        if (original.link() == null ? now.hasShrunkSince(original) : hasLostRecords(now, start)) {
             throw Fault.refusal(
                     Fault.Kind.NO_SUCH_RECORD, "records were removed while they were being copied. Copy again");
         }

@@ -9,7 +9,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 public final class Preloading extends Thread {
     /** From the manifest to the first append, in the order of need. */
     private static final String NAMES = """
-            format.ManifestCodec format.Ownership$Status format.Envelope format.Varints format.Ownership
+            format.ManifestCodec format.ManifestFields format.TierCodec
+            format.Ownership$Status format.Envelope format.Varints format.Ownership
             format.Commits format.Truncations$Cut format.Truncations storage.SegmentId format.SegmentEntry
             format.Manifest storage.Segment storage.directory.OpenSegments$Handle owner.RecoveryDecision
             owner.RecoveryDecision$Claim offline.LaterSegments storage.support.Names read.SegmentScan
@@ -25,7 +26,8 @@ public final class Preloading extends Thread {
             write.PackerSupply write.WriteBuffer write.AppendFuture$Group write.SegmentSupply write.Successors
             write.SizeLimits storage.file.DiskErrors write.RoomMaker write.FutureCompleter write.IdleWatch
             write.FlushIo write.Flush write.FlushScheduler write.Waiters write.Gathering write.GroupCommit
-            write.FlushSpacing holds.Cursors read.ReadAccess read.IndexCache holds.Cursors$Visitor format.SavedCursor
+            write.FlushSpacing holds.Cursors read.ReadAccess read.ArchiveAccess
+            read.IndexCache holds.Cursors$Visitor format.SavedCursor
             holds.CursorNames owner.Owner owner.Opening$Findings edit.LogEditor holds.Holds rewrite.SegmentRewriter
             cleanup.CleanupTools cleanup.Retention cleanup.AgeSearch cleanup.Compaction owner.PeriodicJob
             cleanup.Joining cleanup.CleanupWhenFull owner.TailSaver format.BodyEncoder write.PackerSupply$Choice

@@ -161,16 +161,8 @@ public final class ArchiveAccess {
         } catch (IllegalArgumentException e) {
             throw Fault.of(e);
         }
-        try {
-            return new Open(
-                    link.location(),
-                    link.terms().id(),
-                    new ReadAccess(connection, new ViewState(connection), readAheadBytes));
-        } catch (IOException | RuntimeException | Error e) {
-            try (connection) {
-                throw e;
-            }
-        }
+        ReadAccess access = connection.handTo(own -> new ReadAccess(own, new ViewState(own), readAheadBytes));
+        return new Open(link.location(), link.terms().id(), access);
     }
 
     private void dropIfClosed() {
