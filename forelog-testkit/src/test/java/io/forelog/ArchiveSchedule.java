@@ -11,11 +11,7 @@ import io.forelog.format.Manifest;
 import io.forelog.format.ManifestCodec;
 import io.forelog.testkit.Place;
 import java.io.IOException;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -91,6 +87,7 @@ final class ArchiveSchedule {
     private Content content;
 
     private Machine feeder;
+    private final List<Machine> feeders = new ArrayList<>();
     private Map<String, Long> inherited = Map.of();
 
     /** The log swallows much of what its storage throws, so a broken rule is kept here. */
@@ -114,25 +111,8 @@ final class ArchiveSchedule {
                 .withLocalBytes(new long[] {0, 0, 1000, Long.MAX_VALUE}[random.nextInt(4)])
                 .withHistory(Duration.ofSeconds(random.nextBoolean() ? 0 : 8));
         Options plain =
-                Options.defaults().withSegmentSize(512 << random.nextInt(3)).withClock(new Time());
+                Options.defaults().withSegmentSize(512 << random.nextInt(3)).withClock(new SetClock(() -> nowMillis));
         this.options = random.nextInt(8) == 0 && rig != Rig.RING ? plain.withSizeCap(4096) : plain;
-    }
-
-    private final class Time extends Clock {
-        @Override
-        public ZoneId getZone() {
-            return ZoneOffset.UTC;
-        }
-
-        @Override
-        public Clock withZone(ZoneId zone) {
-            return this;
-        }
-
-        @Override
-        public Instant instant() {
-            return Instant.ofEpochMilli(nowMillis);
-        }
     }
 
     void run() throws IOException {
@@ -482,13 +462,16 @@ final class ArchiveSchedule {
         }
         Machine next = byToken.get(content.state().token());
         if (next.restoring && next.manifest() == null) {
-            // Until it is fenced, the old machine may go on shipping.
+            // Until it is fenced, an earlier one may go on shipping. The latest is asked first.
             List<Moment> pasts =
-                    machines.stream().flatMap(machine -> machine.pasts.stream()).toList();
+                    feeders.stream().flatMap(machine -> machine.pasts.stream()).toList();
             next.pasts.add(content.restored(ArchiveRules.requirePast(content, pasts, inherited)));
         } else if (feeder != null && !next.equals(feeder)) {
             note(Seen.SNAPSHOT_ACCEPTED);
             inherited = content.state().cursors();
+        }
+        if (!next.equals(feeder)) {
+            feeders.add(next);
         }
         feeder = next;
         ArchiveRules.requirePast(content, feeder.pasts, inherited);

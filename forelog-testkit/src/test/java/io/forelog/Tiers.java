@@ -5,11 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Clock;
 import java.time.Duration;
-import java.time.Instant;
-import java.time.ZoneId;
-import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -25,22 +21,7 @@ final class Tiers {
     final Path remote = remoteDisk.path("/archive");
     final AtomicLong millis = new AtomicLong();
     Archive archive = Archive.at(remote).withDelay(Duration.ofHours(1));
-    Options options = Options.defaults().withSegmentSize(2048).withClock(new Clock() {
-        @Override
-        public ZoneId getZone() {
-            return ZoneOffset.UTC;
-        }
-
-        @Override
-        public Clock withZone(ZoneId zone) {
-            return this;
-        }
-
-        @Override
-        public Instant instant() {
-            return Instant.ofEpochMilli(millis.get());
-        }
-    });
+    Options options = Options.defaults().withSegmentSize(2048).withClock(new SetClock(millis::get));
 
     Options linked() {
         return options.withArchive(archive);

@@ -58,7 +58,8 @@ public final class BackgroundFailures {
             String whole = String.valueOf(Fault.of(error).getMessage());
             String message = whole.substring(0, Math.min(whole.length(), LONGEST_MESSAGE));
             if (failing.put(job, message) == null) {
-                String text = location + ": " + job + " failed, and will be tried again: " + whole;
+                String sequel = Fault.of(error).kind() == Fault.Kind.FENCED ? "" : ", and will be tried again";
+                String text = location + ": " + job + " failed" + sequel + ": " + whole;
                 System.getLogger("io.forelog").log(System.Logger.Level.WARNING, text, error);
             }
         }

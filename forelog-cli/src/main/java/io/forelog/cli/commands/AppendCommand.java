@@ -77,9 +77,9 @@ final class AppendCommand extends CreatingCommand {
                 throw stopped(e, lines.number(), log, first);
             }
             long next = log.sync();
-            applyRetention(log);
             String range = next == first ? "" : " (" + Amounts.range(first, next) + ")";
             streams().say(location + ": appended " + Amounts.count(next - first, "record") + range + ".");
+            applyRetention(log);
             ShippingOptions.await(log, next, streams());
         }
         return 0;
