@@ -27,6 +27,7 @@ class DamageTest {
     @ValueSource(booleans = {false, true})
     void everyFlippedByteGivesTheRightRecordsOrAnErrorWithItsPlace(boolean packed) throws IOException {
         Driver whole = closedLog(packed);
+        whole.options = whole.options.withWorkers(ManualWorkers::new); // Starting threads would take most of the time.
         Set<Long> everLost = new TreeSet<>();
         for (Path file : files(whole, "")) {
             for (long position = 0; position < Files.size(file); position += Effort.of(packed ? 127 : 61, 1)) {
@@ -64,7 +65,8 @@ class DamageTest {
         assertThat(log.disk.fingerprint()).as("the storage after reading").isEqualTo(before);
         Driver owner = copy(log);
         try {
-            Forelog.open(directory(owner)).close();
+            Forelog.open(directory(owner), Options.defaults().withWorkers(ManualWorkers::new))
+                    .close();
         } catch (CorruptLogException e) {
             assertThat(found.isIntact()).isFalse();
             assertThat(owner.disk.fingerprint())

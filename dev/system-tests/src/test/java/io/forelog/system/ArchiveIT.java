@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
@@ -206,7 +207,7 @@ class ArchiveIT {
     }
 
     /** Each record is that of the life that began last before it. */
-    private static void assertWrittenBy(LogView log, TreeMap<Long, Integer> lives, long end) throws IOException {
+    private static void assertWrittenBy(LogView log, NavigableMap<Long, Integer> lives, long end) throws IOException {
         try (LogReader reader = log.reader(0)) {
             for (long sequence = 0; sequence < end; sequence++) {
                 assertThat(reader.next()).isTrue();
