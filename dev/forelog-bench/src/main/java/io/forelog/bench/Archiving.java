@@ -1,5 +1,7 @@
 package io.forelog.bench;
 
+import static io.forelog.bench.OnS3.location;
+
 import io.forelog.Archive;
 import io.forelog.Archives;
 import io.forelog.Forelog;
@@ -11,8 +13,6 @@ import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Proxy;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -56,9 +56,7 @@ final class Archiving {
     }
 
     static void run(Bench bench) throws Exception {
-        S3Server.useCredentials();
-        Path minio = S3Server.findMinio().orElseThrow(() -> new IOException("minio is not on the PATH"));
-        try (S3Server server = S3Server.minio(minio, Files.createDirectory(bench.directory("minio")));
+        try (S3Server server = OnS3.startMinio(bench);
                 Delay delay = new Delay(server.endpoint(), Duration.ofMillis(20))) {
             Archiving archiving = new Archiving(bench, server.endpoint(), delay.endpoint());
             archiving.shipping();
@@ -69,10 +67,6 @@ final class Archiving {
                 archiving.trickle();
             }
         }
-    }
-
-    private static String location(Object name, URI endpoint) {
-        return "s3://" + S3Server.BUCKET + "/" + name + "?endpoint=" + endpoint;
     }
 
     private static Options archivedAt(String location) {

@@ -65,9 +65,7 @@ final class OnS3 {
 
     /** Measures the start of the command, and then the rest if asked to. */
     static void run(Bench bench, boolean all) throws Exception {
-        S3Server.useCredentials();
-        Path minio = S3Server.findMinio().orElseThrow(() -> new IOException("minio is not on the PATH"));
-        try (S3Server server = S3Server.minio(minio, Files.createDirectory(bench.directory("minio")));
+        try (S3Server server = startMinio(bench);
                 Delay delay = new Delay(server.endpoint(), Duration.ofMillis(20))) {
             CommandStart.measure(bench, CommandStart.S3, location("start", server.endpoint()), server.environment());
             if (all) {
@@ -78,7 +76,13 @@ final class OnS3 {
         }
     }
 
-    private static String location(String name, URI endpoint) {
+    static S3Server startMinio(Bench bench) throws IOException, InterruptedException {
+        S3Server.useCredentials();
+        Path minio = S3Server.findMinio().orElseThrow(() -> new IOException("minio is not on the PATH"));
+        return S3Server.minio(minio, Files.createDirectory(bench.directory("minio")));
+    }
+
+    static String location(Object name, URI endpoint) {
         return "s3://" + S3Server.BUCKET + "/" + name + "?endpoint=" + endpoint;
     }
 
