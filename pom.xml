@@ -24,6 +24,7 @@
     <module>codecs/forelog-lz4</module>
     <module>codecs/forelog-zstd</module>
     <module>forelog-testkit</module>
+    <module>forelog-streams</module>
     <module>storages/forelog-s3</module>
     <module>storages/forelog-hdfs</module>
     <module>forelog-cli</module>
@@ -31,7 +32,10 @@
     <module>adapters/forelog-flink</module>
     <module>adapters/forelog-spark</module>
     <module>adapters/forelog-micrometer</module>
+    <module>adapters/forelog-jraft</module>
+    <module>adapters/forelog-microraft</module>
     <module>examples</module>
+    <module>dev/raft-tests</module>
     <module>dev/system-tests</module>
   </modules>
 
@@ -71,6 +75,31 @@
         <groupId>io.forelog</groupId>
         <artifactId>forelog-testkit</artifactId>
         <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-streams</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-jraft</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-microraft</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>com.alipay.sofa</groupId>
+        <artifactId>jraft-core</artifactId>
+        <version>1.4.1</version>
+      </dependency>
+      <dependency>
+        <groupId>io.microraft</groupId>
+        <artifactId>microraft</artifactId>
+        <version>0.9</version>
       </dependency>
       <dependency>
         <groupId>org.hdrhistogram</groupId>
@@ -320,7 +349,7 @@
               <skip>${maven.install.skip}</skip>
               <doclint>all</doclint>
               <legacyMode>${javadoc.classPath}</legacyMode>
-              <excludePackageNames>io.forelog.codec:io.forelog.storage.support</excludePackageNames>
+              <excludePackageNames>io.forelog.carrier:io.forelog.codec:io.forelog.storage.support</excludePackageNames>
               <failOnWarnings>${javadoc.strict}</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <quiet>true</quiet>

@@ -21,5 +21,26 @@
       <groupId>io.forelog</groupId>
       <artifactId>forelog-core</artifactId>
     </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-jraft</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.alipay.sofa</groupId>
+      <artifactId>jraft-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-microraft</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.microraft</groupId>
+      <artifactId>microraft</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-nop</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -62,6 +62,21 @@
       </dependency>
       <dependency>
         <groupId>io.forelog</groupId>
+        <artifactId>forelog-streams</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-jraft</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
+        <artifactId>forelog-microraft</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.forelog</groupId>
         <artifactId>forelog-testkit</artifactId>
         <version>${project.version}</version>
       </dependency>

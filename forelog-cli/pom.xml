@@ -25,6 +25,10 @@
     </dependency>
     <dependency>
       <groupId>io.forelog</groupId>
+      <artifactId>forelog-streams</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
       <artifactId>forelog-lz4</artifactId>
       <scope>runtime</scope>
     </dependency>

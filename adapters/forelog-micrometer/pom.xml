@@ -22,6 +22,12 @@
       <groupId>io.forelog</groupId>
       <artifactId>forelog-core</artifactId>
     </dependency>
+    <!-- For SharedLogMetrics alone. -->
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-streams</artifactId>
+      <optional>true</optional>
+    </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>

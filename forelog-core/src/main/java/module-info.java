@@ -8,6 +8,8 @@ module io.forelog {
 
     exports io.forelog;
     exports io.forelog.storage;
+    exports io.forelog.carrier to
+            io.forelog.streams;
     exports io.forelog.codec to
             io.forelog.lz4,
             io.forelog.zstd;
@@ -15,6 +17,7 @@ module io.forelog {
             io.forelog.s3,
             io.forelog.hdfs,
             io.forelog.zstd,
+            io.forelog.streams,
             io.forelog.spark,
             io.forelog.flink;
 

@@ -82,7 +82,7 @@ final class ArchiveOperations {
 
     private static <T> T asOwner(Location location, Options given, Linking.Purpose purpose, Work<T> work)
             throws LogException {
-        Options options = given.withCreateIfMissing(false);
+        Options options = given.withCreateIfMissing(false).forKind(null);
         Owner owner = location.connect(
                 options,
                 connection -> open(location, connection, options, purpose).owner());

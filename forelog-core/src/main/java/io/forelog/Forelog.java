@@ -45,7 +45,7 @@ import org.jspecify.annotations.Nullable;
  * happens, as a {@link FencedException}, when another owner comes or the log is moved, deleted or replaced.
  */
 public final class Forelog extends LogView {
-    private final Owner owner;
+    final Owner owner;
     private final LogWriter writer;
 
     private final ProgressListener progress;
@@ -115,7 +115,7 @@ public final class Forelog extends LogView {
         return open(Location.of(location), options);
     }
 
-    private static Forelog open(Location location, Options options) throws LogException {
+    static Forelog open(Location location, Options options) throws LogException {
         Preloading.startOnce();
         return location.connect(
                 options,

@@ -111,7 +111,7 @@ public final class LogReader implements AutoCloseable {
      * @throws IllegalArgumentException if this is a reverse reader
      */
     public LogReader endingAt(long to) {
-        forward().endAt(to);
+        records.endAt(to);
         return this;
     }
 
@@ -123,14 +123,14 @@ public final class LogReader implements AutoCloseable {
      * @throws IllegalArgumentException if this is a reverse reader
      */
     public long truncations() {
-        return forward().position().truncations();
+        return records.truncations();
     }
 
     ForwardReader forward() {
         if (records instanceof ForwardReader forward) {
             return forward;
         }
-        throw new IllegalArgumentException("that needs a forward reader");
+        throw RecordReader.notForward();
     }
 
     @SuppressWarnings("ReferenceEquality")

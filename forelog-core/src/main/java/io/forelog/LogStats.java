@@ -3,6 +3,7 @@ package io.forelog;
 import io.forelog.fault.Fault;
 import io.forelog.format.ArchiveState;
 import io.forelog.format.Link;
+import io.forelog.format.LogKind;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
@@ -79,6 +80,11 @@ public final class LogStats {
     public OptionalLong archivedLogStart() {
         ArchiveState state = manifest.archiveState();
         return state == null ? OptionalLong.empty() : OptionalLong.of(state.logFirst());
+    }
+
+    /** {@return whether this is a shared log, whose records are the changes of its streams} */
+    public boolean shared() {
+        return manifest.kind() == LogKind.SHARED;
     }
 
     /** {@return the start of the log} */

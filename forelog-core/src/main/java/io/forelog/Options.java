@@ -9,6 +9,7 @@ import io.forelog.cleanup.Retention;
 import io.forelog.codec.CodecId;
 import io.forelog.connection.Packers;
 import io.forelog.crypto.KeySource;
+import io.forelog.format.LogKind;
 import io.forelog.owner.OwnerSettings;
 import io.forelog.pool.SharedWorkers;
 import io.forelog.pool.Workers;
@@ -75,6 +76,9 @@ public final class Options {
 
         @Nullable
         Supplier<Workers> workers;
+
+        @Nullable
+        LogKind kind = LogKind.PLAIN;
 
         Values copy() {
             try {
@@ -485,6 +489,11 @@ public final class Options {
         return with(copy -> copy.workers = workers);
     }
 
+    /** Has an owner demand that kind of log, or none in particular. */
+    Options forKind(@Nullable LogKind kind) {
+        return with(copy -> copy.kind = kind);
+    }
+
     Workers workers(Traits storage) {
         return values.workers == null ? new SharedWorkers(storage.locks()) : values.workers.get();
     }
@@ -544,21 +553,25 @@ public final class Options {
                 expectedOwnerName(),
                 readAhead(),
                 new Retention.Limits(retentionBytes(), millis(retentionAge()), retentionRecords()),
-                new Compaction.Settings(backgroundCompaction(), keyMemory, millis(tombstoneAge())));
+                new Compaction.Settings(backgroundCompaction(), keyMemory, millis(tombstoneAge())),
+                values.kind);
     }
 
     private WriteSettings writeSettings(Traits storage) {
         // Space is freed a segment at a time, so a bounded log needs several.
         long share = Math.min(sizeCap() / 8, storage.capacity() / 16);
+        // A shared log checks its batches and waits for room by itself.
+        boolean shared = values.kind == LogKind.SHARED;
         return new WriteSettings(
                 Math.min(segmentSize(), share),
                 millis(segmentAge()),
                 storage.segmentFlushes(),
-                (int) batchLimit(),
+                shared ? Integer.MAX_VALUE : (int) batchLimit(),
                 (int) bufferSize(),
                 Math.max(flushPadding(), storage.alignment()),
                 sizeCap(),
-                TimeUnit.NANOSECONDS.convert(fullWait()),
+                shared ? 0 : TimeUnit.NANOSECONDS.convert(fullWait()),
+                !shared,
                 clock());
     }
 

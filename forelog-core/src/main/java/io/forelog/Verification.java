@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** What a check of a whole log found, in its archive too. Immutable. */
 public final class Verification {
@@ -15,6 +16,8 @@ public final class Verification {
 
     private final Examination found;
     private final List<LogDamage> damage;
+    private final long damageCount;
+    private final List<String> warnings;
 
     interface Work {
         Examination run(Progress progress, Consumer<Fault> listener) throws IOException;
@@ -30,11 +33,24 @@ public final class Verification {
             listener.found(place);
         });
         this.damage = List.copyOf(listed);
+        this.damageCount = found.damageCount();
+        this.warnings = found.warnings();
+    }
+
+    /** Adds what a check of the records' meaning has found. */
+    Verification(Verification before, List<LogDamage> more, List<String> moreWarnings) {
+        this.found = before.found;
+        this.damage = Stream.concat(before.damage.stream(), more.stream())
+                .limit(MOST_LISTED)
+                .toList();
+        this.damageCount = before.damageCount + more.size();
+        this.warnings =
+                Stream.concat(before.warnings.stream(), moreWarnings.stream()).toList();
     }
 
     /** {@return whether no damage was found} */
     public boolean isIntact() {
-        return found.damageCount() == 0;
+        return damageCount == 0;
     }
 
     /** {@return the first 1,000 damaged places; a {@link ProgressListener} hears of all} */
@@ -44,12 +60,12 @@ public final class Verification {
 
     /** {@return the number of damaged places} */
     public long damageCount() {
-        return found.damageCount();
+        return damageCount;
     }
 
     /** {@return what else a person should know} */
     public List<String> warnings() {
-        return found.warnings();
+        return warnings;
     }
 
     /** {@return the start of the log that was checked} */
@@ -69,7 +85,7 @@ public final class Verification {
 
     /** {@return whether there is damage, and {@link Archives#heal} repairs all of it without a loss} */
     public boolean isHealable() {
-        return !isIntact() && found.isHealable();
+        return !isIntact() && damageCount == found.damageCount() && found.isHealable();
     }
 
     /** {@return where {@link RepairMode#TRUNCATE} ends the log; nothing if it cannot help, as when the manifest is lost} */

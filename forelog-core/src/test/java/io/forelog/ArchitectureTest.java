@@ -44,8 +44,9 @@ class ArchitectureTest {
             .map(layer -> List.of(layer.split(" ")))
             .toList();
 
+    /** What the streams get beyond the API is a part of it, which has a package of its own only to be exported apart. */
     private static String nameOf(JavaClass type) {
-        return type.getPackageName().equals("io.forelog")
+        return type.getPackageName().matches("io.forelog(.carrier)?")
                 ? "api"
                 : type.getPackageName().replace("io.forelog.", "");
     }

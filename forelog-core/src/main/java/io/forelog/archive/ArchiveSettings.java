@@ -50,6 +50,7 @@ public record ArchiveSettings(
                 archive.alignment(),
                 Long.MAX_VALUE,
                 0,
+                true,
                 clock());
         return new OwnerSettings(
                 write,
@@ -60,6 +61,7 @@ public record ArchiveSettings(
                 expectedName,
                 0,
                 new Retention.Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE),
-                new Compaction.Settings(false, 0, Long.MAX_VALUE));
+                new Compaction.Settings(false, 0, Long.MAX_VALUE),
+                null);
     }
 }

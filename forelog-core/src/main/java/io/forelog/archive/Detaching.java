@@ -113,9 +113,10 @@ public final class Detaching {
                     found.owner().epoch() + 1,
                     found.owner().name(),
                     found.owner().status());
-            if (store.swap(found.trimmedBefore(found.firstSequence() + result)
+            Manifest detached = found.trimmedBefore(found.firstSequence() + result)
                     .detached(List.of())
-                    .with(owner))) {
+                    .with(owner);
+            if (store.swap(result == 0 ? detached : detached.afterLoss())) {
                 local.storage().remove(ValueNames.FAILURES); // No owner would take the last error of shipping back.
                 return result;
             }

@@ -177,6 +177,9 @@ public final class Examination implements Closeable {
         if (archive != null) {
             // First, while the log still has what a truncation would remove.
             Exclusion.of(connection.storage()).requireFree(local.manifest(), takeOver || archive.damageCount() == 0);
+            if (archive.lostSequences() > 0) {
+                Repair.markLoss(connection);
+            }
             repairArchive(requireNonNull(archiveConnection), archive, salvage, savedOfArchive, progress);
         }
         Repair.repair(connection, local, salvage, takeOver, saved, progress);

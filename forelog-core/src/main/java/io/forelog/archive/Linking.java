@@ -14,6 +14,7 @@ import io.forelog.owner.Admission;
 import io.forelog.owner.Opening;
 import io.forelog.owner.Owner;
 import io.forelog.owner.OwnerSettings;
+import io.forelog.owner.RecoveryDecision;
 import io.forelog.read.ArchiveAccess;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -127,6 +128,7 @@ public final class Linking implements Admission {
                             + " If it is lost, restore the log (--restore). For a new log, choose an empty archive",
                     false);
         }
+        RecoveryDecision.requireKind(found, settings.local().kind());
         return true;
     }
 

@@ -62,7 +62,7 @@ final class Restoring implements Admission {
                 null,
                 Attachment.confirmed(restoring.token));
         writeCursors(local.storage(), archive, state.cursors());
-        return new Manifest(
+        Manifest restored = new Manifest(
                 archive.logId(),
                 new Ownership(state.logEpoch(), archive.owner().name(), Ownership.Status.CLOSED),
                 state.logFirst(),
@@ -72,7 +72,10 @@ final class Restoring implements Admission {
                 List.of(),
                 false,
                 archive.lastKey(),
-                link);
+                link,
+                false);
+        // The archive is a past of the log, so what its last snapshot refers to is there, unless it was salvaged.
+        return archive.lossMarked() ? restored.afterLoss() : restored.withLossMarked(true);
     }
 
     private Manifest takeOver(Connection connection, ArchiveSettings settings) throws IOException {

@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param lastKey the key of the last encrypted segment that the log has had. It stays when that segment goes, and keeps
  *     an owner without keys from appending
  * @param tier for a log that has an archive, or is one
+ * @param lossMarked whether a shared log may have lost changes, and no one has accepted that yet
  */
 public record Manifest(
         UUID logId,
@@ -31,13 +32,41 @@ public record Manifest(
         List<SegmentEntry> segments,
         boolean lastIsActive,
         @Nullable KeyMark lastKey,
-        @Nullable Tier tier) {
+        @Nullable Tier tier,
+        boolean lossMarked) {
     public static final int MOST_SEGMENTS = 100_000;
 
     /** A log without records, which no one has owned yet. */
     public static Manifest empty(UUID logId) {
         Ownership nobody = new Ownership(0, "", Ownership.Status.CLOSED);
-        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false, null, null);
+        return new Manifest(logId, nobody, 0, 0, Commits.EMPTY, Truncations.NONE, List.of(), false, null, null, false);
+    }
+
+    public LogKind kind() {
+        return LogKind.of(logId);
+    }
+
+    /** Only a shared log takes the mark. */
+    public Manifest withLossMarked(boolean marked) {
+        return new Manifest(
+                logId,
+                owner,
+                firstSequence,
+                nextSequence,
+                commits,
+                truncations,
+                segments,
+                lastIsActive,
+                lastKey,
+                tier,
+                marked && kind() == LogKind.SHARED);
+    }
+
+    /** Marks a shared log that may lack any of its records. Its checkpoint goes, since the snapshot that it names may refer to those. */
+    public Manifest afterLoss() {
+        return kind() == LogKind.SHARED
+                ? withLossMarked(true).with(new Commits(commits.committed(), commits.horizon(), List.of()))
+                : this;
     }
 
     public @Nullable Link link() {
@@ -135,22 +164,62 @@ public record Manifest(
 
     public Manifest with(Truncations next) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, commits, next, segments, lastIsActive, lastKey, tier);
+                logId,
+                owner,
+                firstSequence,
+                nextSequence,
+                commits,
+                next,
+                segments,
+                lastIsActive,
+                lastKey,
+                tier,
+                lossMarked);
     }
 
     public Manifest with(Ownership next) {
         return new Manifest(
-                logId, next, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey, tier);
+                logId,
+                next,
+                firstSequence,
+                nextSequence,
+                commits,
+                truncations,
+                segments,
+                lastIsActive,
+                lastKey,
+                tier,
+                lossMarked);
     }
 
     public Manifest with(Commits next) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, next, truncations, segments, lastIsActive, lastKey, tier);
+                logId,
+                owner,
+                firstSequence,
+                nextSequence,
+                next,
+                truncations,
+                segments,
+                lastIsActive,
+                lastKey,
+                tier,
+                lossMarked);
     }
 
     public Manifest withLastKey(@Nullable KeyMark key) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, key, tier);
+                logId,
+                owner,
+                firstSequence,
+                nextSequence,
+                commits,
+                truncations,
+                segments,
+                lastIsActive,
+                key,
+                tier,
+                lossMarked);
     }
 
     /** Also drops the segments that lie before the local start. */
@@ -167,7 +236,17 @@ public record Manifest(
 
     private Manifest withTier(@Nullable Tier next) {
         return new Manifest(
-                logId, owner, firstSequence, nextSequence, commits, truncations, segments, lastIsActive, lastKey, next);
+                logId,
+                owner,
+                firstSequence,
+                nextSequence,
+                commits,
+                truncations,
+                segments,
+                lastIsActive,
+                lastKey,
+                next,
+                lossMarked);
     }
 
     /** Saves where the log stands, if it has an archive and has saved no place since it attached. Otherwise returns null. */
@@ -294,7 +373,8 @@ public record Manifest(
                 List.copyOf(needed),
                 active,
                 lastKeyIn(entries, lastKey),
-                shapedTier);
+                shapedTier,
+                lossMarked);
     }
 
     /** The key of the last of those that has one, or else the given key. */

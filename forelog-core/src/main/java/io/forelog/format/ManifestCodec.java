@@ -60,6 +60,14 @@ public final class ManifestCodec {
     /** The log is an archive. */
     private static final int ARCHIVE = 8;
 
+    private static final int TIERS = LINKED | ARCHIVE;
+
+    /** The log carries streams. */
+    private static final int SHARED = 16;
+
+    /** It may have lost some of their changes. */
+    private static final int LOSS = 32;
+
     private static final List<Ownership.Status> STATUSES =
             List.of(Ownership.Status.OPEN, Ownership.Status.CLOSED, Ownership.Status.DELETED);
 
@@ -82,8 +90,8 @@ public final class ManifestCodec {
                 + numbers * Varints.MOST_BYTES
                 + TierCodec.mostBytes(tier);
         int kind = tier == null ? 0 : tier instanceof Link ? LINKED : ARCHIVE;
-        ByteBuffer out =
-                Envelope.start(mostBytes, MAGIC, flags | kind, manifest.logId()).putLong(token);
+        ByteBuffer out = Envelope.start(mostBytes, MAGIC, flags | kind | sharingOf(manifest), manifest.logId())
+                .putLong(token);
         put(out, manifest.owner().epoch(), STATUSES.indexOf(manifest.owner().status()));
         putText(out, name);
         put(out, manifest.firstSequence(), manifest.nextSequence(), commits.committed() + 1, commits.horizon());
@@ -122,6 +130,14 @@ public final class ManifestCodec {
         return Envelope.close(out);
     }
 
+    /** What is left of a deleted log keeps no release from starting another there. */
+    private static int sharingOf(Manifest manifest) {
+        if (manifest.kind() == LogKind.PLAIN || manifest.owner().status() == Ownership.Status.DELETED) {
+            return 0;
+        }
+        return manifest.lossMarked() ? SHARED | LOSS : SHARED;
+    }
+
     private static int flagsOf(List<SegmentEntry> segments, List<KeyMark> keys) {
         int flags = keys.isEmpty() ? 0 : ENCRYPTED;
         for (SegmentEntry entry : segments) {
@@ -143,9 +159,10 @@ public final class ManifestCodec {
 
     public static Manifest decode(byte[] bytes) throws FormatException {
         ByteBuffer in = ByteBuffer.wrap(bytes);
-        UUID logId = Envelope.open(in, MAGIC, PACKED | LINKED | ARCHIVE, "the manifest");
+        UUID logId = Envelope.open(in, MAGIC, PACKED | TIERS | SHARED | LOSS, "the manifest");
         int flags = Envelope.flags(in) & PACKED;
-        int kind = Envelope.flags(in) & ~PACKED;
+        int kind = Envelope.flags(in) & TIERS;
+        int sharing = Envelope.flags(in) & (SHARED | LOSS);
         require(in.remaining() >= Long.BYTES, "length");
         in.getLong(); // the token
         Ownership owner = ownership(in);
@@ -162,13 +179,26 @@ public final class ManifestCodec {
                         || (!segments.isEmpty()
                                 && segments.get(segments.size() - 1).nextSequence() == next),
                 "end");
-        require(kind != (LINKED | ARCHIVE), "set of flags");
+        require(kind != TIERS, "set of flags");
         Tier tier = kind == 0
                 ? null
                 : kind == LINKED ? TierCodec.link(in, next, truncations.count()) : TierCodec.archive(in, first, next);
         require(!in.hasRemaining(), "length");
         KeyMark lastKey = keys.isEmpty() ? null : keys.get(0);
-        return new Manifest(logId, owner, first, next, commits, truncations, segments, active, lastKey, tier);
+        Manifest manifest = new Manifest(
+                logId,
+                owner,
+                first,
+                next,
+                commits,
+                truncations,
+                segments,
+                active,
+                lastKey,
+                tier,
+                (sharing & LOSS) != 0);
+        require(sharing == sharingOf(manifest), "set of flags");
+        return manifest;
     }
 
     private static Packing packing(ByteBuffer in, List<KeyMark> keys) throws FormatException {

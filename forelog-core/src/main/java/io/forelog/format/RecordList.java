@@ -41,6 +41,36 @@ public final class RecordList {
         record.buffer().get(record.keyOffset(), bytes, at, usedBytes - at);
     }
 
+    /** Adds a record whose key is the start of an array. The value's position does not move. */
+    public void add(byte[] key, int keyLength, ByteBuffer value) {
+        int at = begin(keyLength, value.remaining(), false, 0);
+        System.arraycopy(key, 0, bytes, at, keyLength);
+        value.get(value.position(), bytes, at + keyLength, usedBytes - at - keyLength);
+    }
+
+    /** Gives what is put before the keys of records. */
+    public interface Prefixes {
+        /** Returns a buffer whose remaining bytes come before the next record's key; or null to leave the key as it is. */
+        @Nullable
+        ByteBuffer next(boolean keyed, int payloadBytes);
+    }
+
+    public void addAll(RecordList other, Prefixes prefixes) {
+        other.forEach((offset, keyLength, valueLength, timed, timestamp) -> {
+            int length = Math.max(0, keyLength) + Math.max(0, valueLength);
+            ByteBuffer prefix = prefixes.next(keyLength >= 0, length);
+            int at = begin(
+                    prefix == null ? keyLength : prefix.remaining() + Math.max(0, keyLength),
+                    valueLength,
+                    timed,
+                    timestamp);
+            if (prefix != null) {
+                prefix.get(bytes, at, prefix.remaining());
+            }
+            System.arraycopy(other.bytes, offset, bytes, usedBytes - length, length);
+        });
+    }
+
     /** Adds all of a record but its key and value, and returns where those belong. A length of -1 means that there is none. */
     private int begin(int keyLength, int valueLength, boolean hasTimestamp, long timestamp) {
         long length = (long) Math.max(0, keyLength) + Math.max(0, valueLength);
@@ -102,6 +132,19 @@ public final class RecordList {
     /** Adds the records to the encoder as one batch. */
     public void encode(BodyEncoder encoder, long firstSequence, long now) {
         encoder.beginBatch(payloadBytes, size);
+        long[] sequence = {firstSequence};
+        forEach((offset, keyLength, valueLength, timed, timestamp) -> {
+            encoder.beginRecord(sequence[0]++, timed ? timestamp : now, keyLength, valueLength);
+            encoder.put(bytes, offset, Math.max(0, keyLength) + Math.max(0, valueLength));
+        });
+        encoder.endBatch();
+    }
+
+    private interface Visitor {
+        void visit(int offset, int keyLength, int valueLength, boolean timed, long timestamp);
+    }
+
+    private void forEach(Visitor visitor) {
         ByteBuffer in = ByteBuffer.wrap(bytes, 0, usedBytes);
         long timestamp = 0;
         try {
@@ -111,14 +154,11 @@ public final class RecordList {
                 int keyLength = (head & KEYED) == 0 ? -1 : (int) Varints.get(in);
                 boolean timed = (head & TIMED) != 0;
                 timestamp += timed ? Varints.unzigzag(Varints.get(in)) : 0;
-                encoder.beginRecord(firstSequence + i, timed ? timestamp : now, keyLength, valueLength);
-                int length = Math.max(0, keyLength) + Math.max(0, valueLength);
-                encoder.put(bytes, in.position(), length);
-                in.position(in.position() + length);
+                visitor.visit(in.position(), keyLength, valueLength, timed, timestamp);
+                in.position(in.position() + Math.max(0, keyLength) + Math.max(0, valueLength));
             }
         } catch (FormatException e) {
             throw new ConcurrentModificationException("the batch was changed while it was being appended", e);
         }
-        encoder.endBatch();
     }
 }

@@ -3,13 +3,13 @@ package io.forelog.format;
 import java.nio.ByteBuffer;
 
 /** Numbers in groups of seven bits, the lowest first; the high bit of a byte says that another follows. */
-final class Varints {
-    static final int MOST_BYTES = 10;
+public final class Varints {
+    public static final int MOST_BYTES = 10;
 
     private Varints() {}
 
     /** Writes the number as unsigned, and returns the offset after it. */
-    static int put(byte[] into, int offset, long value) {
+    public static int put(byte[] into, int offset, long value) {
         int at = offset;
         long rest = value;
         while ((rest & ~0x7FL) != 0) {

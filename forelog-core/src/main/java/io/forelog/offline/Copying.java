@@ -56,7 +56,8 @@ public final class Copying {
     private final long start;
     private final long end;
     private final Storage target;
-    private final UUID logId = UUID.randomUUID();
+    private final UUID logId;
+    private final boolean lacksSome;
     private final Packers packers;
     private final Map<CodecId, BodyPacker> packerByCodec = new EnumMap<>(CodecId.class);
 
@@ -72,6 +73,8 @@ public final class Copying {
         this.start = range.startIn(snapshot);
         this.end = range.endIn(source, snapshot);
         this.target = target;
+        this.logId = original.kind().newLogId();
+        this.lacksSome = !range.equals(CopyRange.ALL) || original.archiveState() != null;
         this.packers = source.connection().packers();
         Damage damage = snapshot.damage();
         if (damage != null && (end == original.nextSequence() || end > damage.sequence())) {
@@ -126,7 +129,7 @@ public final class Copying {
             }
         }
         Ownership owner = nothing.owner().with(Ownership.Status.CLOSED);
-        if (!store.swap(new Manifest(
+        Manifest copy = new Manifest(
                 logId,
                 owner,
                 start,
@@ -136,7 +139,9 @@ public final class Copying {
                 segments,
                 false,
                 packer(CodecId.NONE).packing().key(),
-                null))) {
+                null,
+                original.lossMarked());
+        if (!store.swap(lacksSome ? copy.afterLoss() : copy)) {
             throw occupied();
         }
     }

@@ -53,7 +53,17 @@ final class ManifestReassembly {
         // Numbered past any that a cursor may have seen, so that one beyond the end is moved back to it.
         Truncations cut = new Truncations(List.of(new Truncations.Cut(Math.min(epoch + 1, 1 << 28) << 32, next)));
         return new Manifest(
-                logId, owner, first, next, Commits.EMPTY, cut, entries, false, Manifest.lastKeyIn(entries, null), null);
+                logId,
+                owner,
+                first,
+                next,
+                Commits.EMPTY,
+                cut,
+                entries,
+                false,
+                Manifest.lastKeyIn(entries, null),
+                null,
+                false);
     }
 
     private UUID commonestLogId(List<SegmentId> ids) throws IOException {

@@ -7,6 +7,7 @@ import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.BodyPacker;
+import io.forelog.format.LogKind;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SegmentEntry;
@@ -106,6 +107,15 @@ public final class Repair {
         }
     }
 
+    /** Marks a shared log whose archive is about to lose records. The log must be locked. */
+    public static void markLoss(Connection connection) throws IOException {
+        ManifestStore store = new ManifestStore(connection.storage());
+        Manifest found = store.require();
+        if (found.kind() == LogKind.SHARED) {
+            requireSwap(store, found.afterLoss());
+        }
+    }
+
     private void run(Storage saved) throws IOException {
         List<SegmentEntry> toMend =
                 found.segments().stream().filter(this::needsMending).toList();
@@ -146,7 +156,7 @@ public final class Repair {
         own = saving == null ? own : saving;
         Manifest whole = cut < found.nextSequence() ? own.truncatedFrom(cut, null) : own;
         Manifest repaired = whole.withSealedSegments(kept, cut).with(own.owner().with(Ownership.Status.CLOSED));
-        requireSwap(store, repaired);
+        requireSwap(store, survey.losesNothing() && cut == found.nextSequence() ? repaired : repaired.afterLoss());
         try {
             removeRest(repaired);
         } catch (IOException e) {

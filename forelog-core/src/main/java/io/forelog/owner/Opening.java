@@ -1,6 +1,7 @@
 package io.forelog.owner;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.forelog.cleanup.Compaction;
 import io.forelog.connection.BackgroundFailures;
@@ -10,6 +11,7 @@ import io.forelog.connection.Packers;
 import io.forelog.fault.Damage;
 import io.forelog.fault.Fault;
 import io.forelog.format.BodyPacker;
+import io.forelog.format.LogKind;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.SavedCursor;
@@ -35,7 +37,6 @@ import io.forelog.write.LogWriter;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
@@ -119,6 +120,7 @@ public final class Opening {
         if (settings.compaction().inBackground()) {
             Compaction.requireSupport(storage);
         }
+        RecoveryDecision.requireSuitable(settings);
         // Before the lock too: a missing codec or a malformed key leaves nothing behind.
         BodyPacker first = connection.packers().forAnyLog();
         storage.lock();
@@ -184,11 +186,13 @@ public final class Opening {
             }
             long epoch = found == null ? 0 : found.owner().epoch();
             if (found == null || created) {
-                found = admission.create(Manifest.empty(UUID.randomUUID())
+                found = admission.create(Manifest.empty(requireNonNullElse(settings.kind(), LogKind.PLAIN)
+                                .newLogId())
                         .withLastKey(first.packing().key()));
                 epoch = Math.max(epoch, found.owner().epoch());
                 tryKeys(found, first);
             } else {
+                RecoveryDecision.requireKind(found, settings.kind());
                 if (!checked) {
                     // Before the first write, so that a damaged log is left exactly as it was.
                     checked = true;

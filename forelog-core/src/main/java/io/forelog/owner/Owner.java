@@ -14,12 +14,14 @@ import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.Exclusion;
 import io.forelog.manifest.OwnerState;
 import io.forelog.manifest.SpaceReclaimer;
+import io.forelog.pool.IoTask;
 import io.forelog.read.ReadAccess;
 import io.forelog.rewrite.SegmentRewriter;
 import io.forelog.write.LogWriter;
 import java.io.IOException;
+import java.util.Deque;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.concurrent.locks.ReentrantLock;
-import org.jspecify.annotations.Nullable;
 
 /** The parts of an open, owned log, and the order in which they close. */
 public final class Owner {
@@ -29,13 +31,14 @@ public final class Owner {
     private final SpaceReclaimer reclaimer;
     private final ReadAccess access;
     private final LogEditor editor;
+    private final CleanupTools tools;
     private final Retention retention;
     private final Compaction compaction;
     private final Joining joining;
     private final BackgroundFailures failures;
     private final Opening.Findings findings;
     private final ReentrantLock closing = new ReentrantLock();
-    private volatile @Nullable Runnable beforeClosing;
+    private final Deque<Runnable> beforeClosing = new ConcurrentLinkedDeque<>();
 
     Owner(
             Connection connection,
@@ -55,7 +58,7 @@ public final class Owner {
         this.editor = new LogEditor(access, state, writer, reclaimer);
         SegmentRewriter rewriter = new SegmentRewriter(
                 access, state, writer, reclaimer, settings.write().clock());
-        CleanupTools tools = new CleanupTools(access, state, writer, editor, rewriter, reclaimer, settings.write());
+        this.tools = new CleanupTools(access, state, writer, editor, rewriter, reclaimer, settings.write());
         this.retention = new Retention(tools, settings.retention());
         this.compaction = new Compaction(tools, settings.compaction());
         PeriodicJob trimming = new PeriodicJob(BackgroundFailures.RETENTION, connection, failures, retention::apply);
@@ -88,9 +91,20 @@ public final class Owner {
         return state;
     }
 
-    /** Sets a task that runs first when the log is closed, while it still takes changes. */
+    /** Adds a task that runs when the log is closed, while it still takes changes. The one that was added last runs first. */
     public void beforeClosing(Runnable task) {
-        beforeClosing = task;
+        beforeClosing.push(task);
+    }
+
+    /** Starts background work that runs now and then. What this returns has it run soon. */
+    public Runnable startJob(String name, IoTask work) {
+        PeriodicJob job = new PeriodicJob(name, connection, failures, work);
+        job.start();
+        return job::runSoon;
+    }
+
+    public CleanupTools tools() {
+        return tools;
     }
 
     public SpaceReclaimer reclaimer() {
@@ -139,10 +153,7 @@ public final class Owner {
     private void shutDown() throws IOException {
         LifeCycle life = connection.life();
         connection.storage().beginClosing();
-        Runnable first = beforeClosing;
-        if (first != null) {
-            first.run();
-        }
+        beforeClosing.forEach(Runnable::run);
         joinOnce();
         life.advance(LifeCycle.State.CLOSING);
         try {

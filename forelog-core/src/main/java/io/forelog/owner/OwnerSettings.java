@@ -2,9 +2,15 @@ package io.forelog.owner;
 
 import io.forelog.cleanup.Compaction;
 import io.forelog.cleanup.Retention;
+import io.forelog.format.LogKind;
 import io.forelog.write.WriteSettings;
+import org.jspecify.annotations.Nullable;
 
-/** The options that an owner needs. */
+/**
+ * The options that an owner needs.
+ *
+ * @param kind the kind of log that it has come for, or null if it changes no record and any will do
+ */
 public record OwnerSettings(
         WriteSettings write,
         boolean createIfMissing,
@@ -14,10 +20,11 @@ public record OwnerSettings(
         String expectedName,
         long readAheadBytes,
         Retention.Limits retention,
-        Compaction.Settings compaction) {
+        Compaction.Settings compaction,
+        @Nullable LogKind kind) {
 
     public OwnerSettings creating(boolean create, String expected) {
         return new OwnerSettings(
-                write, create, takeOver, keysRequired, name, expected, readAheadBytes, retention, compaction);
+                write, create, takeOver, keysRequired, name, expected, readAheadBytes, retention, compaction, kind);
     }
 }

@@ -1,6 +1,7 @@
 package io.forelog.owner;
 
 import io.forelog.fault.Fault;
+import io.forelog.format.LogKind;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.manifest.Exclusion;
@@ -87,5 +88,28 @@ public final class RecoveryDecision {
             return Ending.REFUSE;
         }
         return tail.vouched ? Ending.SEAL : Ending.HARDEN_THEN_SEAL;
+    }
+
+    static void requireSuitable(OwnerSettings settings) throws Fault {
+        if (settings.kind() == LogKind.SHARED
+                && (settings.retention().any() || settings.compaction().inBackground())) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER,
+                    "a shared log takes neither retention nor compaction, which would remove records that its streams need."
+                            + " Trim each stream instead. Nothing was changed");
+        }
+    }
+
+    /** With null, any kind will do. */
+    public static void requireKind(Manifest found, @Nullable LogKind wanted) throws Fault {
+        if (wanted != null && found.kind() != wanted) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER,
+                    (wanted == LogKind.PLAIN
+                                    ? "this is a shared log, which is changed only through its streams. Open it with SharedLog.open,"
+                                            + " or see `forelog streams`"
+                                    : "this is a plain log, not a shared log, and has no streams. Open it with Forelog.open")
+                            + ". Nothing was changed");
+        }
     }
 }

@@ -104,6 +104,25 @@ public final class ForwardReader implements RecordReader {
         }
     }
 
+    /** Starts again on another range. */
+    public void jumpTo(long from, long end) {
+        closeSegment();
+        if (ahead != null) {
+            ahead.close();
+            ahead = null;
+        }
+        allReads = 0;
+        bypassed = null;
+        wanted = from;
+        to = end;
+    }
+
+    @Override
+    public long truncations() {
+        return snapshot.manifest().truncations().count();
+    }
+
+    @Override
     public void endAt(long sequence) {
         to = Math.min(to, sequence);
         stop = Math.min(stop, to);

@@ -14,6 +14,20 @@ public interface RecordReader extends AutoCloseable {
     /** The current record. It is always the same object. */
     RecordDecoder record();
 
+    /** Ends the range there, if it does not end earlier. */
+    default void endAt(long sequence) {
+        throw notForward();
+    }
+
+    /** How many truncations there had been when this last looked. */
+    default long truncations() {
+        throw notForward();
+    }
+
+    static IllegalArgumentException notForward() {
+        return new IllegalArgumentException("that needs a forward reader of a log");
+    }
+
     @Override
     void close();
 }

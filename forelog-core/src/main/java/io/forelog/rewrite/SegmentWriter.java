@@ -32,6 +32,26 @@ public final class SegmentWriter implements Closeable {
     /** Chooses the records to keep. */
     public interface Filter {
         boolean keeps(RecordDecoder record) throws IOException;
+
+        /** Whether what is kept of a batch must stay one. If not, the few records that are left of many frames share one. */
+        default boolean keepsBatches() {
+            return true;
+        }
+
+        default Filter from(long sequence) {
+            Filter all = this;
+            return new Filter() {
+                @Override
+                public boolean keeps(RecordDecoder record) throws IOException {
+                    return record.sequence() >= sequence && all.keeps(record);
+                }
+
+                @Override
+                public boolean keepsBatches() {
+                    return all.keepsBatches();
+                }
+            };
+        }
     }
 
     /** The frames between two positions, the first of which follows the records before that sequence. */
@@ -133,13 +153,9 @@ public final class SegmentWriter implements Closeable {
 
     /** Copies the chosen records of a stretch, which must end with a whole batch. */
     public void copy(Stretch stretch, Filter filter) throws IOException {
+        Filter kept = filter.from(stretch.from());
         stretch.walk((frame, plainBytes, decoder) -> {
-            copyFrame(
-                    frame,
-                    plainBytes,
-                    decoder,
-                    stretch.to(),
-                    record -> record.sequence() >= stretch.from() && filter.keeps(record));
+            copyFrame(frame, plainBytes, decoder, stretch.to(), kept);
             return true;
         });
         encoder.endBatch();
@@ -159,7 +175,7 @@ public final class SegmentWriter implements Closeable {
                 }
                 int bytes = BodyEncoder.mostBytes(plainBytes, frame.count());
                 encoder.reserve(Packing.mostBytes(bytes, frame.count(), true), FLUSH_BYTES * 9 / 8);
-                if (!encoder.isInBatch()) {
+                if (!encoder.isInBatch() && filter.keepsBatches()) {
                     encoder.beginBatch(frame.batchContinues() ? Integer.MAX_VALUE : plainBytes, frame.count());
                 }
             }

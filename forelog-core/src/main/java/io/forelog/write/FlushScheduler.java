@@ -78,10 +78,9 @@ final class FlushScheduler {
         callBackground();
     }
 
-    /** Called with the lock held, which it releases. Returns when all bytes added so far are durable. */
+    /** Called with the lock held, which it releases. Returns when that flush and all before it are durable. */
     @SuppressWarnings("ThreadPriorityCheck")
-    void unlockAndAwait() throws Fault {
-        long number = buffer.lastFlush();
+    void unlockAndAwait(long number) throws Fault {
         Flush own;
         try {
             if (!commit.hasStarted(number)) {

@@ -77,7 +77,7 @@ public final class LogWriter {
         this.packing = new FlushPacking(lock, changed, connection);
         this.packers = new PackerSupply(lock, connection.packers(), state);
         this.buffer = new WriteBuffer(settings.bufferBytes(), packing, resumed);
-        this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings.segmentBytes());
+        this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings);
         this.successors = new Successors(lock, supply, packers, state, connection, settings);
         this.limits = new SizeLimits(
                 settings, state, lock, changed, connection.storage().traits());
@@ -100,7 +100,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        scheduler.unlockAndAwait();
+        scheduler.unlockAndAwait(buffer.lastFlush());
         return sequence;
     }
 
@@ -153,6 +153,61 @@ public final class LogWriter {
         }
     }
 
+    /** Returns the way in for a caller who orders its records under a lock of its own. No other may add records then. */
+    public Staging staging() {
+        return new Staging();
+    }
+
+    /** Takes an append apart, so that the caller's lock need be held only while the records are added. */
+    public final class Staging {
+        /** May wait for callbacks, so it comes before that lock. The future must be added or withdrawn. */
+        public CompletableFuture<Long> promise() {
+            return completer.promise(life);
+        }
+
+        public void withdraw(CompletableFuture<Long> promise) {
+            completer.withdraw((AppendFuture<Long>) promise);
+        }
+
+        /**
+         * Adds records, and returns the number of their flush.
+         *
+         * @param reserveBytes how much of the cap or the ring they must leave; if negative, they may pass the cap
+         * @param promise gets that result when they are durable
+         * @param attended whether the caller will {@link #await} the flush, so that no other thread need start it
+         */
+        public long add(
+                RecordList records,
+                long expectedFirst,
+                long reserveBytes,
+                @Nullable CompletableFuture<Long> promise,
+                long result,
+                boolean attended)
+                throws Fault {
+            lock.lock();
+            try {
+                limits.leave(reserveBytes);
+                LogWriter.this.add(records, expectedFirst);
+                if (promise != null) {
+                    buffer.futures().add((AppendFuture<Long>) promise, result);
+                } else if (!attended) {
+                    lastFlushWithWrites = buffer.lastFlush();
+                }
+                if (!attended) {
+                    scheduler.flushSoon();
+                }
+                return buffer.lastFlush();
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        public void await(long flush) throws Fault {
+            lock.lock();
+            scheduler.unlockAndAwait(flush);
+        }
+    }
+
     /** Waits until all records so far are durable, and returns the sequence after them. */
     public long sync() throws Fault {
         long end;
@@ -165,7 +220,7 @@ public final class LogWriter {
             lock.unlock();
             throw e;
         }
-        scheduler.unlockAndAwait();
+        scheduler.unlockAndAwait(buffer.lastFlush());
         return end;
     }
 

@@ -34,6 +34,9 @@ final class SegmentSupply {
     private final long epoch;
     private final long segmentBytes;
 
+    /** A storage keeps nothing ready for segments that are asked for with an exact size. */
+    private final boolean madeToMeasure;
+
     private long counter;
     private @Nullable Spare spare;
     private boolean making;
@@ -45,13 +48,15 @@ final class SegmentSupply {
             Connection connection,
             SpaceReclaimer reclaimer,
             long epoch,
-            long segmentBytes) {
+            WriteSettings settings) {
         this.lock = lock;
         this.changed = changed;
         this.connection = connection;
         this.reclaimer = reclaimer;
         this.epoch = epoch;
-        this.segmentBytes = segmentBytes;
+        this.segmentBytes = settings.segmentBytes();
+        this.madeToMeasure =
+                !settings.reusesFiles() && connection.storage().traits().capacity() == Long.MAX_VALUE;
     }
 
     SegmentId nextId() {
@@ -143,7 +148,9 @@ final class SegmentSupply {
             Spare made = null;
             lock.unlock();
             try {
-                made = new Spare(id, connection.storage().create(id, leastBytes, Math.max(leastBytes, segmentBytes)));
+                long wantedBytes = Math.max(leastBytes, segmentBytes);
+                made = new Spare(
+                        id, connection.storage().create(id, madeToMeasure ? wantedBytes : leastBytes, wantedBytes));
             } catch (FileAlreadyExistsException e) {
                 if (skipped == MOST_IDS_SKIPPED) {
                     throw Fault.refusal(Fault.Kind.OTHER, "segment " + id + " exists already. The append was refused");

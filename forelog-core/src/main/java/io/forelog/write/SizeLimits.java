@@ -32,6 +32,7 @@ final class SizeLimits {
     private final OwnerState state;
     private final Condition changed;
     private final long largestSegment;
+    private long mostBytes;
     private RoomMaker roomMaker = (refusedAt, missingBytes, neededBytes) -> "Trim it";
 
     // The size of all segments but the one being written, and what that was worked out from.
@@ -46,6 +47,13 @@ final class SizeLimits {
         this.state = state;
         this.changed = changed;
         this.largestSegment = Math.min(settings.capBytes(), storage.capacity());
+        this.mostBytes = settings.capBytes();
+    }
+
+    /** From now on, keeps that much of the cap or the ring free. Less than nothing lifts the cap. */
+    void leave(long reserveBytes) {
+        mostBytes =
+                reserveBytes < 0 || largestSegment == Long.MAX_VALUE ? Long.MAX_VALUE : largestSegment - reserveBytes;
     }
 
     void makeRoomWith(RoomMaker own) {
@@ -63,19 +71,22 @@ final class SizeLimits {
     void requireUnderCap(@Nullable ActiveSegment segment, int batchBytes, boolean rolls) throws Fault {
         if (missingBytes(segment, batchBytes, rolls) > 0) {
             throw Fault.refusal(
-                    Fault.Kind.FULL, "the log has reached its size cap of " + settings.capBytes() + " bytes");
+                    Fault.Kind.FULL,
+                    largestSegment < settings.capBytes() && mostBytes != settings.capBytes()
+                            ? "the ring is full"
+                            : "the log has reached its size cap of " + settings.capBytes() + " bytes");
         }
     }
 
     long missingBytes(@Nullable ActiveSegment segment, int batchBytes, boolean rolls) {
-        if (settings.capBytes() == Long.MAX_VALUE) {
+        if (mostBytes == Long.MAX_VALUE) {
             return 0;
         }
         long end = segment == null ? 0 : segment.end() + (rolls ? 0 : batchBytes);
         long bytes = bytesBesides(segment)
                 + (segment == null ? 0 : end + SegmentLayout.closingBytes(end, settings.alignment()))
                 + (rolls ? ActiveSegment.leastBytes(batchBytes, settings) : 0);
-        return Math.max(0, bytes - settings.capBytes());
+        return Math.max(0, bytes - mostBytes);
     }
 
     @SuppressWarnings("ReferenceEquality")

@@ -7,6 +7,7 @@ import java.time.Clock;
  *
  * @param alignment flushes are padded to a multiple of this
  * @param capBytes the most that all segments together may have
+ * @param reusesFiles whether the storage may keep the space of deleted segments for new ones, which is faster and takes more
  */
 public record WriteSettings(
         long segmentBytes,
@@ -17,4 +18,5 @@ public record WriteSettings(
         int alignment,
         long capBytes,
         long fullWaitNanos,
+        boolean reusesFiles,
         Clock clock) {}

@@ -122,7 +122,8 @@ class FormatTest {
                 segments,
                 true,
                 null,
-                null);
+                null,
+                false);
         byte[] bytes = ManifestCodec.encode(manifest, 1);
         assertThat(ManifestCodec.decode(bytes)).isEqualTo(manifest);
         assertThat(bytes.length).isLessThan(40 * Manifest.MOST_SEGMENTS);

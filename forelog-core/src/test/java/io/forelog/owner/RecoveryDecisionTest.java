@@ -50,7 +50,7 @@ class RecoveryDecisionTest {
             for (String name : List.of("none", "same", "other")) {
                 for (int bits = 0; bits < 8; bits++) {
                     OwnerSettings settings = new OwnerSettings(
-                            null, bit(bits, 0), false, bit(bits, 1), "", name.replace("none", ""), 0, null, null);
+                            null, bit(bits, 0), false, bit(bits, 1), "", name.replace("none", ""), 0, null, null, null);
                     Exclusion exclusion = bit(bits, 2) ? Exclusion.BY_FENCE : Exclusion.BY_LOCK;
                     assertThat(claim(found, settings, exclusion))
                             .startsWith(lookUp(

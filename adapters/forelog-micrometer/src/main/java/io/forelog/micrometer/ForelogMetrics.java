@@ -1,10 +1,7 @@
 package io.forelog.micrometer;
 
-import static java.util.Objects.requireNonNull;
-
 import io.forelog.ArchiveStats;
 import io.forelog.CursorStats;
-import io.forelog.Forelog;
 import io.forelog.LogState;
 import io.forelog.LogStats;
 import io.forelog.LogView;
@@ -28,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
 import java.util.function.ToLongFunction;
@@ -42,7 +40,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ForelogMetrics implements MeterBinder, AutoCloseable {
 
-    private final LogView log;
+    private final Observed log;
     private final Tags tags;
 
     // Guarded by this.
@@ -57,7 +55,11 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
      * @param name the value of the tag {@code log}
      */
     public ForelogMetrics(LogView log, String name) {
-        this.log = requireNonNull(log);
+        this(Observed.of(log), name);
+    }
+
+    ForelogMetrics(Observed log, String name) {
+        this.log = log;
         this.tags = Tags.of("log", name);
     }
 
@@ -70,7 +72,8 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
 
     private synchronized RecentStats recent(MeterRegistry registry) {
         if (recent == null) {
-            recent = new RecentStats(log, registry.config().clock(), now -> registerWhatIsIn(now, recent(registry)));
+            recent = new RecentStats(
+                    log.stats(), registry.config().clock(), now -> registerWhatIsIn(now, recent(registry)));
         }
         return recent;
     }
@@ -81,7 +84,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                 registry,
                 any -> MultiGauge.builder("forelog.cursor.lag").tags(tags).register(registry));
         for (LogState state : LogState.values()) {
-            own.add(Gauge.builder("forelog.state", () -> log.state() == state ? 1 : 0)
+            own.add(Gauge.builder("forelog.state", () -> log.state().get() == state ? 1 : 0)
                     .tags(tags)
                     .tag("state", state.name().toLowerCase(Locale.ROOT))
                     .register(registry));
@@ -98,60 +101,62 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         own.add(TimeGauge.builder("forelog.stats.age", stats::ageNanos, TimeUnit.NANOSECONDS)
                 .tags(tags)
                 .register(registry));
-        if (log instanceof Forelog owner) {
+        Observed.Owned owner = log.owned();
+        if (owner != null) {
             own.addAll(bindWrites(owner, registry));
         }
     }
 
-    private List<Meter> bindWrites(Forelog owner, MeterRegistry registry) {
+    private List<Meter> bindWrites(Observed.Owned owner, MeterRegistry registry) {
         List<Meter> own = new ArrayList<>(List.of(
                 FunctionCounter.builder(
                                 "forelog.records",
                                 owner,
-                                any -> owner.writeStats().records())
+                                any -> owner.writes().get().records())
                         .tags(tags)
                         .register(registry),
                 FunctionCounter.builder(
                                 "forelog.written",
                                 owner,
-                                any -> owner.writeStats().bytes())
+                                any -> owner.writes().get().bytes())
                         .baseUnit(BaseUnits.BYTES)
                         .tags(tags)
                         .register(registry),
                 FunctionTimer.builder(
                                 "forelog.flushes",
                                 owner,
-                                any -> owner.writeStats().flushes(),
-                                any -> owner.writeStats().syncTime().toNanos(),
+                                any -> owner.writes().get().flushes(),
+                                any -> owner.writes().get().syncTime().toNanos(),
                                 TimeUnit.NANOSECONDS)
                         .tags(tags)
                         .register(registry),
-                Gauge.builder("forelog.buffered", () -> owner.writeStats().bufferedBytes())
+                Gauge.builder("forelog.buffered", () -> owner.writes().get().bufferedBytes())
                         .baseUnit(BaseUnits.BYTES)
                         .tags(tags)
                         .register(registry)));
-        List<String> jobs = new ArrayList<>(List.of("retention", "compaction", "joining", "freeing"));
-        if (owner.archiveStats().isPresent()) {
+        List<String> jobs = new ArrayList<>(owner.jobs());
+        if (owner.archive().get().isPresent()) {
             jobs.addAll(List.of("shipping", "archive retention", "archive joining", "archive freeing"));
-            own.addAll(bindArchive(owner::archiveStats, registry));
+            own.addAll(bindArchive(owner.archive(), registry));
         }
         for (String job : jobs) {
             own.add(Gauge.builder(
                             "forelog.background.failing",
-                            () -> owner.backgroundFailures().containsKey(job) ? 1 : 0)
+                            () -> owner.failures().get().containsKey(job) ? 1 : 0)
                     .tags(tags)
                     .tag("job", job)
                     .register(registry));
         }
         for (double quantile : new double[] {0.5, 0.99, 1}) {
             Tags ranked = tags.and("quantile", Double.toString(quantile));
-            own.add(Gauge.builder("forelog.flush.size", () -> owner.writeStats().flushBytes(quantile))
+            own.add(Gauge.builder(
+                            "forelog.flush.size", () -> owner.writes().get().flushBytes(quantile))
                     .baseUnit(BaseUnits.BYTES)
                     .tags(ranked)
                     .register(registry));
             own.add(TimeGauge.builder(
                             "forelog.sync.latency",
-                            () -> owner.writeStats().syncLatency(quantile).toNanos(),
+                            () -> owner.writes().get().syncLatency(quantile).toNanos(),
                             TimeUnit.NANOSECONDS)
                     .tags(ranked)
                     .register(registry));
@@ -190,6 +195,14 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .register(registry));
     }
 
+    /** After {@link #bindTo}: adds a gauge that goes with the others, for a figure that is got along with the log's stats. */
+    synchronized void addGauge(MeterRegistry registry, String name, @Nullable String unit, LongSupplier figure) {
+        meters.computeIfAbsent(registry, any -> new HashSet<>())
+                .add(gauge(recent(registry), name, now -> figure.getAsLong())
+                        .baseUnit(unit)
+                        .register(registry));
+    }
+
     private Gauge.Builder<?> gauge(RecentStats stats, String name, ToLongFunction<LogStats> figure) {
         return Gauge.builder(name, () -> figure(stats, figure)).tags(tags);
     }
@@ -209,7 +222,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .tags(tags)
                         .tag("kind", kind)
                         .register(registry))));
-        if (!(log instanceof Forelog) && now.archive().isPresent()) {
+        if (log.owned() == null && now.archive().isPresent()) {
             meters.forEach((registry, own) ->
                     own.addAll(bindArchive(() -> stats.get().flatMap(LogStats::archive), registry)));
         }

@@ -18,7 +18,7 @@ final class RecentStats {
     private static final long FRESH_NANOS = TimeUnit.SECONDS.toNanos(1);
     private static final long MOMENT_MILLIS = 250;
 
-    private final LogView log;
+    private final Observed.Reading log;
     private final Clock clock;
     private final Consumer<LogStats> listener;
     private final AtomicBoolean running = new AtomicBoolean();
@@ -27,7 +27,7 @@ final class RecentStats {
     private volatile long succeededAt;
 
     /** The listener hears of each result, on the thread that got it. */
-    RecentStats(LogView log, Clock clock, Consumer<LogStats> listener) {
+    RecentStats(Observed.Reading log, Clock clock, Consumer<LogStats> listener) {
         this.log = log;
         this.clock = clock;
         this.listener = listener;
@@ -61,7 +61,7 @@ final class RecentStats {
 
     private void refresh() {
         try {
-            LogStats now = log.stats();
+            LogStats now = log.get();
             stats = now;
             succeededAt = clock.monotonicTime();
             listener.accept(now);

@@ -5,6 +5,7 @@ import io.forelog.LogException;
 import io.forelog.LogState;
 import io.forelog.LogView;
 import io.forelog.Options;
+import io.forelog.cli.input.Destination;
 import io.forelog.cli.input.LineReader;
 import io.forelog.cli.input.RecordParser;
 import io.forelog.cli.input.SizeConverter;
@@ -13,6 +14,7 @@ import io.forelog.cli.output.Amounts;
 import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.ProgressLine;
 import io.forelog.cli.output.StandardStreams;
+import io.forelog.streams.SharedLog;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -30,6 +32,7 @@ import picocli.CommandLine.Parameters;
             "%nExamples:",
             "  forelog append orders orders.txt",
             "  tail -f app.log | forelog append orders --ack",
+            "  forelog append tenants acme.txt --stream acme",
             "  echo '{\"key\":\"k\",\"value\":\"v\"}' | forelog append orders --format jsonl"
         })
 final class AppendCommand extends CreatingCommand {
@@ -50,6 +53,9 @@ final class AppendCommand extends CreatingCommand {
     long segmentSize = Options.defaults().segmentSize();
 
     @Mixin
+    StreamOption stream = new StreamOption();
+
+    @Mixin
     BatchLimitOption batchLimit = new BatchLimitOption();
 
     @Mixin
@@ -66,23 +72,45 @@ final class AppendCommand extends CreatingCommand {
                 .withSegmentSize(segmentSize)
                 .withBatchLimit(batchLimit.bytes);
         // The input first, so that a mistyped name creates no log.
-        try (InputStream input = openInput();
-                Forelog log = open(options)) {
-            long first = log.nextSequence();
-            LineReader lines = new LineReader(input, format.longestLine(batchLimit.bytes));
-            try (ProgressLine progress = new ProgressLine(streams(), "appending");
-                    AckPrinter acks = new AckPrinter(log, first, ack ? streams().out() : null)) {
-                acks.during(() -> appendAll(lines, log, acks, progress));
-            } catch (IOException | OutOfMemoryError e) {
-                throw stopped(e, lines.number(), log, first);
+        try (InputStream input = openInput()) {
+            if (stream.name == null) {
+                appendToLog(input, options);
+            } else {
+                appendToStream(input, stream.checkedName(), options);
             }
-            long next = log.sync();
-            String range = next == first ? "" : " (" + Amounts.range(first, next) + ")";
-            streams().say(location + ": appended " + Amounts.count(next - first, "record") + range + ".");
-            applyRetention(log);
-            ShippingOptions.await(log, next, streams());
         }
         return 0;
+    }
+
+    private void appendToLog(InputStream input, Options options) throws Exception {
+        try (Forelog log = open(options)) {
+            long next = append(input, Destination.of(log), location);
+            applyRetention(log);
+            ShippingOptions.await(location, log::archiveStats, step -> log.awaitArchived(next, step), streams());
+        }
+    }
+
+    private void appendToStream(InputStream input, String name, Options options) throws Exception {
+        try (SharedLog log = openShared(options)) {
+            append(input, Destination.of(log, log.stream(name)), location + ", stream " + name);
+            ShippingOptions.await(location, log::archiveStats, log::awaitArchived, streams());
+        }
+    }
+
+    /** Returns the sequence after the last record. */
+    private long append(InputStream input, Destination log, String where) throws Exception {
+        long first = log.nextSequence();
+        LineReader lines = new LineReader(input, format.longestLine(batchLimit.bytes));
+        try (ProgressLine progress = new ProgressLine(streams(), "appending");
+                AckPrinter acks = new AckPrinter(log, first, ack ? streams().out() : null)) {
+            acks.during(() -> appendAll(lines, log, acks, progress));
+        } catch (IOException | OutOfMemoryError e) {
+            throw stopped(e, lines.number(), log, first);
+        }
+        long next = log.sync();
+        String range = next == first ? "" : " (" + Amounts.range(first, next) + ")";
+        streams().say(where + ": appended " + Amounts.count(next - first, "record") + range + ".");
+        return next;
     }
 
     /** Retention may need the archive, whose trouble must not make stored records look as if they were not. */
@@ -118,7 +146,8 @@ final class AppendCommand extends CreatingCommand {
         return Files.newInputStream(Path.of(file));
     }
 
-    private long appendAll(LineReader lines, Forelog log, AckPrinter acks, ProgressLine progress) throws IOException {
+    private long appendAll(LineReader lines, Destination log, AckPrinter acks, ProgressLine progress)
+            throws IOException {
         long totalBytes = !file.equals("-") && Files.isRegularFile(Path.of(file)) ? Files.size(Path.of(file)) : 0;
         long doneBytes = 0;
         long shownBytes = 0;
@@ -147,7 +176,7 @@ final class AppendCommand extends CreatingCommand {
     }
 
     /** Makes the lines before the trouble durable if it can, and says how far the input got. */
-    private Failure stopped(Throwable error, long line, Forelog log, long first) throws LogException {
+    private Failure stopped(Throwable error, long line, Destination log, long first) throws LogException {
         Throwable cause = error;
         try {
             log.sync();

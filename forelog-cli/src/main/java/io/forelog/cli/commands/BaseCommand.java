@@ -6,9 +6,14 @@ import io.forelog.Forelog;
 import io.forelog.LogException;
 import io.forelog.LogView;
 import io.forelog.Options;
+import io.forelog.Recovery;
+import io.forelog.Verification;
 import io.forelog.cli.output.Amounts;
+import io.forelog.cli.output.DamageReport;
 import io.forelog.cli.output.Interruption;
 import io.forelog.cli.output.StandardStreams;
+import io.forelog.streams.SharedLog;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -85,13 +90,47 @@ abstract class BaseCommand implements Callable<Integer> {
 
     Forelog open(Options options) throws LogException {
         Forelog log = Forelog.open(location(), options);
-        interruption().closes(location(), log, "The log was closed cleanly.");
-        if (log.recovery().restored()) {
-            streams().say(location() + ": " + log.recovery() + ".");
-        } else if (!log.recovery().closedCleanly()) {
-            streams().say(location() + ": recovered: " + log.recovery() + ".");
-        }
+        opened(log, log.recovery());
         return log;
+    }
+
+    SharedLog openShared(Options options) throws LogException {
+        SharedLog log = SharedLog.open(location(), options);
+        opened(log, log.recovery());
+        return log;
+    }
+
+    private void opened(Closeable log, Recovery recovery) {
+        interruption().closes(location(), log, "The log was closed cleanly.");
+        if (recovery.restored()) {
+            streams().say(location() + ": " + recovery + ".");
+        } else if (!recovery.closedCleanly()) {
+            streams().say(location() + ": recovered: " + recovery + ".");
+        }
+    }
+
+    /** False too if it cannot be told, as without a manifest. Whatever opens the log next reports that. */
+    boolean isShared() throws IOException {
+        try (LogView log = openView()) {
+            return log.stats().shared();
+        } catch (LogException e) {
+            return false;
+        }
+    }
+
+    /** Checks the log, and of a shared one the streams too. */
+    Verification verify() throws IOException {
+        DamageReport.Check check = isShared()
+                ? options -> SharedLog.verify(location(), options)
+                : options -> Forelog.verify(location(), options);
+        return DamageReport.of(streams(), location(), options(), "checking", check);
+    }
+
+    void warnOfLoss() {
+        streams()
+                .say("warning: " + location()
+                        + ": its streams may have lost records or values. They take no changes until"
+                        + " `forelog streams " + location() + " --accept-loss` is run.");
     }
 
     void sayWhatIsLeft(String done, LogView log) throws LogException {

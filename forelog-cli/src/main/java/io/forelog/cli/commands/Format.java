@@ -7,6 +7,7 @@ import io.forelog.cli.output.RecordPrinter;
 import io.forelog.cli.output.StandardStreams;
 import io.forelog.cli.output.ValuePrinter;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /** The ways in which a record is a line. */
 enum Format {
@@ -37,7 +38,7 @@ enum Format {
                 (line, log) -> {
                     byte[] value = RecordParser.base64(RecordParser.trim(line), "the line");
                     RecordParser.requireWithin(recordLimit, value.length);
-                    log.write(value);
+                    log.write(ByteBuffer.wrap(value));
                     return true;
                 };
             case JSONL -> new JsonRecordParser(recordLimit, secret);

@@ -50,6 +50,9 @@ final class InfoCommand extends LogCommand {
         row("log", location);
         row("id", log.id().toString());
         row("storage", stats.storage());
+        if (stats.shared()) {
+            row("kind", "shared: its records are the changes of the streams that `forelog streams` lists");
+        }
         row(
                 "records",
                 Amounts.range(stats.firstSequence(), stats.nextSequence()) + "; the next is " + stats.nextSequence());

@@ -23,6 +23,7 @@ final class InfoJson {
             out.writeStartObject();
             out.writeStringField("location", location);
             out.writeStringField("id", log.id().toString());
+            out.writeBooleanField("shared", stats.shared());
             out.writeNumberField("firstSequence", stats.firstSequence());
             out.writeNumberField("nextSequence", stats.nextSequence());
             out.writeNumberField("segments", stats.segments().size());

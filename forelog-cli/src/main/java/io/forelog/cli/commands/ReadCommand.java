@@ -11,6 +11,9 @@ import io.forelog.cli.input.TimeConverter;
 import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.GapWarnings;
 import io.forelog.cli.output.RecordPrinter;
+import io.forelog.cli.output.StreamPrinter;
+import io.forelog.streams.SharedLog;
+import io.forelog.streams.SharedLogView;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -18,6 +21,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
@@ -27,7 +31,8 @@ import picocli.CommandLine.Option;
             "%nExamples:",
             "  forelog read orders --from 100 --to 200",
             "  forelog read orders --since 15m --follow --format jsonl",
-            "  forelog read orders --committed --cursor billing"
+            "  forelog read orders --committed --cursor billing",
+            "  forelog read tenants --stream acme"
         })
 final class ReadCommand extends LogCommand {
     private static final long SAVE_NANOS = TimeUnit.SECONDS.toNanos(1);
@@ -72,6 +77,9 @@ final class ReadCommand extends LogCommand {
     @Option(names = "--format", paramLabel = "FORMAT", description = "text (default), base64 or jsonl.")
     Format format = Format.TEXT;
 
+    @Mixin
+    StreamOption stream = new StreamOption();
+
     @Override
     public Integer call() throws IOException {
         if (from != null && from > to) {
@@ -80,8 +88,16 @@ final class ReadCommand extends LogCommand {
         if (from != null && since != null) {
             throw new Failure(Failure.USAGE, "give one of --from and --since.");
         }
+        if (stream.name != null) {
+            return readStream(stream.checkedName());
+        }
         try (LogView log = cursor == null ? openView() : openToCommit()) {
             LogStats stats = log.stats();
+            if (stats.shared()) {
+                streams()
+                        .say(
+                                "warning: this is a shared log, so these are the changes of all its streams. To read one, give --stream.");
+            }
             Long start = since == null ? from : Long.valueOf(log.sequenceAt(since));
             if (from != null && from > stats.nextSequence() && !follow) {
                 throw new Failure(
@@ -96,6 +112,24 @@ final class ReadCommand extends LogCommand {
                 print(log, reader, gaps);
             }
             gaps.reached(Math.min(end, stats.nextSequence()));
+        }
+        return 0;
+    }
+
+    private int readStream(String name) throws IOException {
+        if (committed || cursor != null) {
+            throw new Failure(Failure.USAGE, "a stream has neither commits nor cursors.");
+        }
+        try (SharedLogView log = SharedLog.openView(location, options())) {
+            if (log.lossMarked()) {
+                warnOfLoss();
+            }
+            if (!follow && !log.streams().contains(name)) {
+                throw new Failure(
+                        Failure.OTHER,
+                        location + ": there is no stream " + name + ". `forelog streams " + location + "` lists them.");
+            }
+            new StreamPrinter(log.stream(name), format.printer(streams()), streams()).print(from, to, since, follow);
         }
         return 0;
     }

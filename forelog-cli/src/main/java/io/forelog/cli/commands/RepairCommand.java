@@ -52,8 +52,7 @@ final class RepairCommand extends LogCommand {
     }
 
     private int listChoices() throws IOException {
-        Verification found = DamageReport.of(
-                streams(), location, options(), "checking", options -> Forelog.verify(location, options));
+        Verification found = verify();
         if (found.isIntact()) {
             return 0;
         }
@@ -85,6 +84,9 @@ final class RepairCommand extends LogCommand {
         if (!found.isIntact()) {
             streams().say(location + ": repaired. It lost " + (truncate ? truncation(found) : salvage(found)) + ".");
             streams().print("What was removed is saved in " + saved);
+            if (!found.isHealable() && isShared()) {
+                warnOfLoss();
+            }
         }
         return 0;
     }

@@ -36,6 +36,9 @@ final class RestoreCommand extends BaseCommand {
         Archives.restore(location, force.applyTo(options()).withArchive(terms.at(archive)));
         try (LogView log = Forelog.openView(location)) {
             sayWhatIsLeft("restored from " + archive, log);
+            if (log.stats().shared()) {
+                warnOfLoss();
+            }
         }
         return 0;
     }

@@ -2,13 +2,14 @@ package io.forelog.cli.commands;
 
 import io.forelog.ArchiveStats;
 import io.forelog.FencedException;
-import io.forelog.Forelog;
 import io.forelog.LogException;
 import io.forelog.Options;
 import io.forelog.cli.output.Amounts;
 import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.StandardStreams;
 import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -51,19 +52,24 @@ final class ShippingOptions {
         return options.withFullWait(STEP.multipliedBy(MOST_IDLE_STEPS));
     }
 
+    interface Wait {
+        boolean forArchive(Duration timeout) throws LogException;
+    }
+
     /** Waits while shipping gets on, and warns if some is left. The records are stored either way, unless the log is a stale copy. */
-    static void await(Forelog log, long end, StandardStreams streams) throws FencedException {
-        if (log.archiveStats().isEmpty()) {
+    static void await(String log, Supplier<Optional<ArchiveStats>> stats, Wait wait, StandardStreams streams)
+            throws FencedException {
+        if (stats.get().isEmpty()) {
             return;
         }
         try {
             long reached = -1;
             int idle = 0;
             for (int step = 0; step < MOST_STEPS && idle < MOST_IDLE_STEPS; step++) {
-                if (log.awaitArchived(end, STEP)) {
+                if (wait.forArchive(STEP)) {
                     return;
                 }
-                ArchiveStats now = log.archiveStats().orElseThrow();
+                ArchiveStats now = stats.get().orElseThrow();
                 // An archive that fails is given less time than one that is slow.
                 idle = now.archivedSequence() > reached
                         ? 0
@@ -75,7 +81,7 @@ final class ShippingOptions {
         } catch (LogException e) {
             // The warning below has the cause.
         }
-        ArchiveStats left = log.archiveStats().orElseThrow();
+        ArchiveStats left = stats.get().orElseThrow();
         streams.say("warning: " + log + ": " + Amounts.count(left.lagRecords(), "record") + " not in the archive yet"
                 + left.lastError().map(error -> ": " + error).orElse("") + ". `forelog archive " + log
                 + "` ships what is left.");

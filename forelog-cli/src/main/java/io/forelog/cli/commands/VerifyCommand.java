@@ -1,9 +1,7 @@
 package io.forelog.cli.commands;
 
-import io.forelog.Forelog;
 import io.forelog.Verification;
 import io.forelog.cli.output.Amounts;
-import io.forelog.cli.output.DamageReport;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
 import picocli.CommandLine.Command;
@@ -15,8 +13,7 @@ import picocli.CommandLine.Command;
 final class VerifyCommand extends LogCommand {
     @Override
     public Integer call() throws IOException {
-        Verification result = DamageReport.of(
-                streams(), location, options(), "checking", options -> Forelog.verify(location, options));
+        Verification result = verify();
         if (result.isIntact()) {
             return 0;
         }

@@ -7,7 +7,6 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.StreamReadConstraints;
-import io.forelog.Forelog;
 import io.forelog.LogBatch;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
@@ -44,7 +43,7 @@ public final class JsonRecordParser implements RecordParser {
     }
 
     @Override
-    public boolean write(ByteBuffer line, Forelog log) throws IOException {
+    public boolean write(ByteBuffer line, Destination log) throws IOException {
         if (!RecordParser.trim(line).hasRemaining()) {
             return false;
         }

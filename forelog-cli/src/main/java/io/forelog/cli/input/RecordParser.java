@@ -2,7 +2,6 @@ package io.forelog.cli.input;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.forelog.Forelog;
 import io.forelog.cli.output.Amounts;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
@@ -12,7 +11,7 @@ import java.util.Base64;
 /** Turns lines into records. */
 public interface RecordParser {
     /** Writes the line's record to the log. Returns false if the line holds none. */
-    boolean write(ByteBuffer line, Forelog log) throws IOException;
+    boolean write(ByteBuffer line, Destination log) throws IOException;
 
     /** Drops the blanks around a line, and the byte-order mark that joining two files leaves at its start. */
     static ByteBuffer trim(ByteBuffer line) {

@@ -3,8 +3,8 @@ package io.forelog.cli.output;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
-import io.forelog.Forelog;
 import io.forelog.LogException;
+import io.forelog.cli.input.Destination;
 import java.io.BufferedOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Prints each sequence once it is durable. It has a thread of its own, since the input may pause at any line. */
 public final class AckPrinter implements Closeable {
-    private final Forelog log;
+    private final Destination log;
     private final @Nullable OutputStream out;
     private final Thread thread = new Thread(this::run, "acknowledgements");
     private final Semaphore news = new Semaphore(0);
@@ -31,7 +31,7 @@ public final class AckPrinter implements Closeable {
     private volatile @Nullable IOException failure;
 
     /** Without an output, it does nothing. */
-    public AckPrinter(Forelog log, long first, @Nullable OutputStream out) {
+    public AckPrinter(Destination log, long first, @Nullable OutputStream out) {
         this.log = log;
         this.next = first;
         this.out = out == null ? null : new BufferedOutputStream(out);

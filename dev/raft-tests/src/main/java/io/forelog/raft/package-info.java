@@ -1,0 +1,2 @@
+/** This module has tests only. */
+package io.forelog.raft;

@@ -1,0 +1,97 @@
+package io.forelog.raft;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.forelog.Options;
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.io.InputStreamReader;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a node's process has in common for both libraries. Its state machines list the commands that they have applied. It proposes
+ * commands to the groups that it leads, and talks to the test in lines.
+ *
+ * <ul>
+ *   <li>It says {@code ack GROUP COMMAND}, {@code leads}, {@code snapshot}, {@code installed} and {@code error TEXT}.
+ *   <li>At {@code tell} it stops proposing, and says {@code state GROUP COMMANDS} for each group, and then {@code told}.
+ * </ul>
+ */
+abstract class Replica {
+    /** Small segments, so that snapshots, trims and rewrites are under way at many kills. */
+    static final Options OPTIONS = Options.defaults().withSegmentSize(256 << 10);
+
+    private static final int PADDING = 200;
+    private static final int MOST_IN_FLIGHT = 4;
+
+    /** For each group, guarded by itself. */
+    final List<List<Long>> applied = new ArrayList<>();
+
+    private volatile boolean resting;
+
+    Replica(int groups) {
+        for (int group = 0; group < groups; group++) {
+            applied.add(Collections.synchronizedList(new ArrayList<>()));
+        }
+    }
+
+    abstract boolean leads(int group);
+
+    /** The listener hears whether the command is committed. */
+    abstract void propose(int group, byte[] command, Consumer<Boolean> listener);
+
+    static void say(String line) {
+        System.out.println(line);
+    }
+
+    static long numberOf(ByteBuffer command) {
+        return command.duplicate().getLong();
+    }
+
+    /** Never returns. The number of the process's life makes its commands unique. */
+    final void serve(long life) throws IOException {
+        Thread load = new Thread(() -> load(life << 32));
+        load.setDaemon(true);
+        load.start();
+        BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
+        for (String order = orders.readLine(); order != null; order = orders.readLine()) {
+            resting = true;
+            for (int group = 0; group < applied.size(); group++) {
+                say("state " + group + " "
+                        + List.copyOf(applied.get(group)).stream()
+                                .map(String::valueOf)
+                                .collect(Collectors.joining(",")));
+            }
+            say("told");
+        }
+        Runtime.getRuntime().halt(0); // The test has gone.
+    }
+
+    private void load(long first) {
+        List<Semaphore> room = Stream.generate(() -> new Semaphore(MOST_IN_FLIGHT))
+                .limit(applied.size())
+                .toList();
+        for (long next = first; !resting; LockSupport.parkNanos(applied.size() * 1_000_000L)) {
+            for (int each = 0; each < applied.size(); each++) {
+                int group = each;
+                if (leads(group) && room.get(group).tryAcquire()) {
+                    long command = next++;
+                    propose(group, ByteBuffer.allocate(PADDING).putLong(command).array(), committed -> {
+                        room.get(group).release();
+                        if (committed) {
+                            say("ack " + group + " " + command);
+                        }
+                    });
+                }
+            }
+        }
+    }
+}

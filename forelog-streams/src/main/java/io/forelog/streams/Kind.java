@@ -1,0 +1,35 @@
+package io.forelog.streams;
+
+import io.forelog.carrier.FieldReader;
+
+/** What a record of the carrier is. The format has the number. */
+enum Kind {
+    RECORD(0),
+    KEYED_RECORD(1),
+    CREATE(2),
+    TRIM(3),
+    TRUNCATE(4),
+    RESET(5),
+    PUT(6),
+    REMOVE(7),
+    DROP(8),
+    PAGE(9),
+    SNAPSHOT(10);
+
+    private static final Kind[] BY_NUMBER = values();
+
+    final int number;
+
+    Kind(int number) {
+        this.number = number;
+    }
+
+    static Kind of(long number) {
+        FieldReader.require(number < BY_NUMBER.length, "its kind is unknown");
+        return BY_NUMBER[(int) number];
+    }
+
+    boolean isRecord() {
+        return this == RECORD || this == KEYED_RECORD;
+    }
+}

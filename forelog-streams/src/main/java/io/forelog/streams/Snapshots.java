@@ -1,0 +1,122 @@
+package io.forelog.streams;
+
+import io.forelog.LogException;
+import io.forelog.LogFullException;
+import io.forelog.LogState;
+import io.forelog.carrier.Carrier;
+import io.forelog.carrier.FieldWriter;
+import io.forelog.carrier.OwnedCarrier;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Writes what lets the table be small and an open be short: full pages, and snapshots. {@link Upkeep}'s lock guards it. */
+final class Snapshots {
+    /** Bounds a batch of pages. */
+    private static final int PAGES_AT_ONCE = 64;
+
+    private final OwnedCarrier carrier;
+    private final StreamTable table;
+    private final Sequencer sequencer;
+    private volatile Carrier.@Nullable Counted counted;
+
+    Snapshots(Publishing publishing, Sequencer sequencer, Carrier.@Nullable Counted counted) {
+        this.carrier = publishing.carrier();
+        this.table = publishing.table();
+        this.sequencer = sequencer;
+        this.counted = counted;
+    }
+
+    /** Nothing from this position on may be removed. Any thread may ask. */
+    long start() {
+        Carrier.Counted last = counted;
+        return last == null ? 0 : last.start();
+    }
+
+    /** Stores the pages that are full now. Those for which there is no room stay in memory, and in the snapshots. */
+    void storePages() throws LogException {
+        List<StreamState> streams = table.read(() -> {
+            List<StreamState> all = List.copyOf(table.withFullPages);
+            table.withFullPages.clear();
+            return all;
+        });
+        try {
+            List<FullPage> batch = new ArrayList<>();
+            for (StreamState stream : streams) {
+                for (FullPage page : table.read(() -> stream.index.toStore(stream.number))) {
+                    batch.add(page);
+                    if (batch.size() == PAGES_AT_ONCE) {
+                        add(batch);
+                    }
+                }
+            }
+            add(batch);
+            if (!streams.isEmpty()) {
+                sequencer.sync(); // So that the next round does not store them again.
+            }
+        } catch (LogException e) {
+            table.change(() -> streams.stream()
+                    .filter(stream -> table.numbered(stream.number) != null)
+                    .forEach(table.withFullPages::add));
+            if (!isLackOfRoom(e)) {
+                throw e;
+            }
+        }
+    }
+
+    private void add(List<FullPage> batch) throws LogException {
+        sequencer.add(
+                draft -> {
+                    batch.forEach(draft::add);
+                    return 0;
+                },
+                Sequencer.Urgency.NONE,
+                null,
+                false);
+        batch.clear();
+    }
+
+    /**
+     * Writes a snapshot and makes it count. Changes go on meanwhile.
+     *
+     * @param urgent whether it may use the room that is left for it. One that frees none must not
+     * @return false if there was no room
+     */
+    boolean write(boolean urgent) throws LogException {
+        // The parts of an attempt that was refused then lie before the start, and cannot be taken for this one's.
+        sequencer.sync();
+        long[] at = table.read(() -> new long[] {table.position, table.nextNumber});
+        long start = at[0];
+        long limit = at[1];
+        long end;
+        long from = 0;
+        try {
+            do {
+                FieldWriter part = new FieldWriter();
+                long number = from;
+                from = table.read(() -> SnapshotPart.write(table, number, limit, part));
+                Sequencer.Work work = draft -> {
+                    draft.addPart(number, start, part);
+                    return draft.position() + 1;
+                };
+                end = sequencer.add(work, draft -> urgent, null, true).result();
+            } while (from < limit);
+        } catch (LogException e) {
+            if (!isLackOfRoom(e)) {
+                throw e;
+            }
+            sequencer.sync();
+            return false;
+        }
+        // First durable, then named, and only then may anything before it go.
+        sequencer.sync();
+        Carrier.Counted next = new Carrier.Counted(start, end);
+        carrier.count(next);
+        counted = next;
+        return true;
+    }
+
+    private boolean isLackOfRoom(LogException error) {
+        return error instanceof LogFullException && carrier.log().state() == LogState.OPEN;
+    }
+}

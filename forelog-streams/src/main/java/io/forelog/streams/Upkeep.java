@@ -1,0 +1,296 @@
+package io.forelog.streams;
+
+import io.forelog.LogException;
+import io.forelog.LogFullException;
+import io.forelog.LogKeyException;
+import io.forelog.LogState;
+import io.forelog.carrier.Carrier;
+import io.forelog.carrier.OwnedCarrier;
+import io.forelog.carrier.Space;
+import java.util.List;
+import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides when pages are stored, snapshots written and space reclaimed. That happens in the background, step by step. A caller takes a step
+ * itself when the log is full, or when appends have run far ahead, which bounds memory, disk and the time to open.
+ */
+final class Upkeep {
+    /** A snapshot follows a segment's worth of changes, but no more than this. */
+    private static final long MOST_INTERVAL_BYTES = 64 << 20;
+
+    /** It also waits for several times its own size. */
+    private static final int SNAPSHOT_FACTOR = 4;
+
+    private final OwnedCarrier carrier;
+    private final Space space;
+    private final StreamTable table;
+    private final Sequencer sequencer;
+    private final Reserve reserve;
+    private final Snapshots snapshots;
+    private final Liveness liveness;
+    private final Reclaiming reclaiming;
+    private final long intervalBytes;
+    private volatile Runnable runSoon = () -> {};
+    private volatile boolean called;
+    private volatile boolean closing;
+
+    /** Set while the log is to be closed, so that the step which is running gives up. */
+    private volatile boolean stopping;
+
+    /** All that was written, which the flushes count; and how much it was at the last snapshot, and at the last attempt. */
+    private volatile long writtenBytes;
+
+    private volatile long snapshotAt;
+    private volatile long attemptAt;
+
+    // Guarded by `lock`, which is fair, so that a caller gets in between two steps. The volatile ones are also read
+    // without.
+    private final ReentrantLock lock = new ReentrantLock(true);
+    private volatile boolean lossMarked;
+    private boolean rebuilt;
+    private List<Long> reclaimedAt = List.of();
+    private volatile long relievedAt;
+
+    Upkeep(Publishing publishing, Sequencer sequencer, Reserve reserve, Replay.Loaded loaded) {
+        this.carrier = publishing.carrier();
+        this.space = carrier.space();
+        this.table = publishing.table();
+        this.sequencer = sequencer;
+        this.reserve = reserve;
+        this.snapshots = new Snapshots(
+                publishing, sequencer, loaded.rebuilt() ? null : loaded.shape().counted());
+        this.liveness = new Liveness(table, publishing.pages());
+        this.reclaiming = new Reclaiming(publishing, liveness, () -> stopping);
+        this.intervalBytes = Math.min(space.segmentBytes(), MOST_INTERVAL_BYTES);
+        this.lossMarked = loaded.shape().lossMarked();
+        this.rebuilt = loaded.rebuilt();
+        this.writtenBytes = bytesAfter(loaded.shape().counted());
+    }
+
+    /** About what an open has replayed, besides the snapshot. */
+    private long bytesAfter(Carrier.@Nullable Counted counted) {
+        long from = counted == null ? 0 : counted.end();
+        return space.segments().stream()
+                .filter(segment -> segment.end() > Math.max(from, segment.first()))
+                .mapToLong(segment -> (long) ((double) segment.plainBytes()
+                        * (segment.end() - Math.max(from, segment.first()))
+                        / (segment.end() - segment.first())))
+                .sum();
+    }
+
+    void start() {
+        runSoon = carrier.startReclaiming(this::run);
+    }
+
+    Liveness liveness() {
+        return liveness;
+    }
+
+    boolean isLossMarked() {
+        return lossMarked;
+    }
+
+    /** Under the writer's lock. */
+    @SuppressWarnings("NonAtomicVolatileUpdate") // Only that lock's holder changes it.
+    void flushed(long bytes) {
+        writtenBytes += bytes;
+        if (!called && isSnapshotDue(1)) {
+            called = true;
+            runSoon.run();
+        }
+    }
+
+    /** Soon after a roll is the best time, since all sealed segments can then be reclaimed. */
+    private boolean isSnapshotDue(double patience) {
+        long since = writtenBytes - attemptAt;
+        if (since < patience * intervalBytes / 2 || since < patience * SNAPSHOT_FACTOR * sequencer.snapshotBytes()) {
+            return false;
+        }
+        return since >= patience * intervalBytes || (patience == 1 && space.lastSegmentStart() > snapshots.start());
+    }
+
+    private void run() throws LogException {
+        called = false;
+        boolean more = true;
+        while (more) {
+            lock.lock();
+            try {
+                more = !closing && step();
+            } catch (LogException e) {
+                if (!closing) {
+                    throw e;
+                }
+                more = false;
+            } finally {
+                lock.unlock();
+            }
+        }
+    }
+
+    /** Returns whether there may be more to do. */
+    private boolean step() throws LogException {
+        snapshots.storePages();
+        if (rebuilt || isSnapshotDue(1)) {
+            snapshot(false);
+        }
+        List<Long> now = List.of(
+                table.read(() -> table.removals), snapshots.start(), space.lastSegmentStart(), space.rewritableEnd());
+        if (lossMarked || (now.equals(reclaimedAt) && !reclaiming.heldBack)) {
+            reclaiming.requireNoDamage();
+            return false;
+        }
+        reclaiming.heldBack = false;
+        trim(false);
+        if (reclaiming.rewriteBefore(snapshots.start(), false)) {
+            reclaimedAt = List.of();
+            return true;
+        }
+        reclaimedAt = now;
+        reclaiming.requireNoDamage();
+        return false;
+    }
+
+    private boolean snapshot(boolean urgent) throws LogException {
+        attemptAt = writtenBytes;
+        if (!snapshots.write(urgent)) {
+            return false;
+        }
+        rebuilt = false;
+        snapshotAt = writtenBytes;
+        attemptAt = snapshotAt;
+        return true;
+    }
+
+    /** Trims up to the oldest live record, after a snapshot if that frees enough to pay for it. A full log asks less, and gives up its active segment too. */
+    private void trim(boolean full) throws LogException {
+        long oldest = liveness.oldest().position();
+        reclaiming.trimBefore(Math.min(oldest, snapshots.start()));
+        List<Space.Extent> dead = space.segments().stream()
+                .filter(segment ->
+                        segment.end() <= oldest && segment.end() > snapshots.start() && (full || !segment.active()))
+                .toList();
+        long gain = dead.stream().mapToLong(Space.Extent::plainBytes).sum();
+        if (gain <= (full ? 1.25 : SNAPSHOT_FACTOR) * sequencer.snapshotBytes() + 2L * space.alignment() + 256) {
+            return;
+        }
+        if (space.lowestHeld() < snapshots.start() || dead.get(0).end() > space.archivedEnd()) {
+            reclaiming.heldBack = true;
+            return;
+        }
+        if (dead.get(dead.size() - 1).active()) {
+            space.sealActive();
+        }
+        if (snapshot(true)) {
+            reclaiming.trimBefore(Math.min(oldest, snapshots.start()));
+        }
+    }
+
+    /** Before a caller's change. What fails here is left to the background, which reports it. */
+    void keepPace() {
+        boolean behind = isSnapshotDue(1.5);
+        if (!behind && !(reserve.isBallastGivenBack() && table.removals != relievedAt)) {
+            return;
+        }
+        lock.lock();
+        try {
+            if (closing) {
+                return;
+            }
+            if (isSnapshotDue(1.5)) {
+                step();
+            } else if (!behind) {
+                relieve(); // Now, since the disk may have room for the ballast and for nothing more.
+            }
+        } catch (LogException e) {
+            attemptAt = writtenBytes;
+            runSoon.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void relieve() throws LogException {
+        sequencer.sync();
+        relievedAt = table.read(() -> table.removals);
+        trim(true);
+        space.settle();
+    }
+
+    /** For a change that has found the log full. Returns whether the log has shrunk. */
+    boolean makeRoom() throws LogException {
+        lock.lock();
+        try {
+            if (closing) {
+                return false;
+            }
+            sequencer.sync();
+            long before = bytes();
+            relieve();
+            if (bytes() >= before && reclaiming.rewriteBefore(snapshots.start(), true)) {
+                space.settle();
+                return true;
+            }
+            return bytes() < before;
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private long bytes() {
+        return space.segments().stream().mapToLong(Space.Extent::bytes).sum();
+    }
+
+    void acceptLoss() throws LogException {
+        lock.lock();
+        try {
+            carrier.requireWritable();
+            if (lossMarked) {
+                // First, so that what was accepted is what every later open finds. Without room, that rebuilds it
+                // again.
+                if (rebuilt) {
+                    snapshots.storePages();
+                    snapshot(false);
+                }
+                carrier.clearLossMark();
+                lossMarked = false;
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Leaves a log that the next owner opens from a snapshot alone, unless replaying the changes since the last costs much less than writing one. */
+    void finish() throws LogException {
+        closing = true;
+        stopping = true;
+        lock.lock();
+        try {
+            stopping = false;
+            if (carrier.log().state() != LogState.OPEN) {
+                return;
+            }
+            sequencer.sync();
+            if (!rebuilt && writtenBytes - snapshotAt <= sequencer.snapshotBytes() / SNAPSHOT_FACTOR) {
+                return;
+            }
+            snapshots.storePages();
+            snapshot(false);
+            if (!lossMarked) {
+                reclaimOnce();
+            }
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** An owner that lives for a moment each time, as a command does, would never get to it in the background. */
+    private void reclaimOnce() throws LogException {
+        trim(false);
+        try {
+            reclaiming.rewriteBefore(snapshots.start(), false);
+        } catch (LogFullException | LogKeyException e) {
+            System.getLogger("io.forelog").log(System.Logger.Level.DEBUG, "could not rewrite a segment", e);
+        }
+    }
+}

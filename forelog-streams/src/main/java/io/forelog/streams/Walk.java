@@ -1,0 +1,42 @@
+package io.forelog.streams;
+
+import io.forelog.LogException;
+import io.forelog.NoSuchRecordException;
+import io.forelog.carrier.CarriedRecord;
+import io.forelog.carrier.Carrier;
+import io.forelog.carrier.FieldReader;
+import io.forelog.carrier.Scan;
+
+/** Goes through a range of the carrier. */
+final class Walk {
+    interface Visitor {
+        /** Returns whether to go on. */
+        boolean visit(CarriedRecord record) throws LogException;
+    }
+
+    private Walk() {}
+
+    /** The label is read for each record. Returns false if the visitor has stopped, or a trim has overtaken the walk. */
+    static boolean over(Carrier carrier, long from, long to, Label label, Visitor visitor) throws LogException {
+        if (from >= to) {
+            return true;
+        }
+        try (Scan scan = carrier.newScan()) {
+            CarriedRecord record = scan.record();
+            try {
+                scan.start(from, to);
+                while (scan.next()) {
+                    label.read(record);
+                    if (!visitor.visit(record)) {
+                        return false;
+                    }
+                }
+                return true;
+            } catch (FieldReader.Malformed e) {
+                throw Label.malformed(carrier.refusals(), record.position(), e);
+            } catch (NoSuchRecordException e) {
+                return false;
+            }
+        }
+    }
+}

@@ -1,0 +1,314 @@
+package io.forelog.streams;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.forelog.Archive;
+import io.forelog.Compression;
+import io.forelog.Forelog;
+import io.forelog.LogException;
+import io.forelog.LogFullException;
+import io.forelog.LogPart;
+import io.forelog.LogReader;
+import io.forelog.LogView;
+import io.forelog.NoSuchRecordException;
+import io.forelog.Options;
+import io.forelog.UnexpectedSequenceException;
+import io.forelog.testkit.SimulatedDisk;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.stream.Stream;
+
+/**
+ * One seeded life of a shared log: random sets of changes, background work, reads, and restarts. Before each call that reaches the disk, it
+ * is crashed in several ways. Each outcome must hold the model after some set: the last that was acknowledged, or a later one.
+ */
+final class CrashSchedule {
+    enum SetUp {
+        DIRECTORY,
+        PACKED,
+        CAPPED,
+        RING,
+        ARCHIVED
+    }
+
+    private static final int OUTCOMES_A_CALL = 3;
+
+    private final Random random;
+    private final SetUp setUp;
+    private final String name;
+    private final Set<Long> states = new HashSet<>();
+    private final Set<Long> checks = new HashSet<>();
+
+    /** The model after each set that has entered the log, or may have. */
+    private final List<Model> models = new ArrayList<>(List.of(new Model()));
+
+    private int acknowledged;
+    private int archived;
+    private Host host;
+    private SharedLog log;
+    private SharedLogView view;
+    private int steps;
+
+    /** How often the logs were seen with what a search is meant to reach. */
+    int rewrittenSegments;
+
+    int trims;
+
+    CrashSchedule(long seed, SetUp setUp) throws IOException {
+        this.random = new Random(new SplittableRandom(seed).nextLong());
+        this.setUp = setUp;
+        this.name = setUp + " with seed " + seed;
+        Options options = Options.defaults().withSegmentSize(setUp == SetUp.RING ? 32 << 10 : 2048);
+        this.host = switch (setUp) {
+            case DIRECTORY -> Host.withDirectory(seed, options);
+            case PACKED ->
+                Host.withDirectory(
+                        seed, options.withCompression(Compression.DEFLATE).withEncryption(Host.KEYS));
+            case CAPPED -> Host.withDirectory(seed, options.withSizeCap(16 << 10));
+            case RING -> Host.withRing(seed, 1 << 20, options);
+            case ARCHIVED ->
+                Host.withDirectory(
+                        seed,
+                        options.withArchive(
+                                Archive.at("testkit:archive").withLocalBytes(seed % 2 == 0 ? 4096 : 1 << 20)));
+        };
+        host.tuning = seed % 4 == 0 ? Tuning.USUAL : Host.TINY;
+    }
+
+    /** Returns how many distinct states of the disk were checked. */
+    int run(int stepCount) throws IOException {
+        try {
+            open();
+            for (steps = 0; steps < stepCount; steps++) {
+                step();
+            }
+            close();
+            assertThat(host.disk.openHandles()).isEmpty();
+            assertThat(host.verify().damage()).isEmpty();
+            return states.size();
+        } catch (IOException | RuntimeException | AssertionError e) {
+            throw new AssertionError(name + ", step " + steps + ": " + e, e);
+        }
+    }
+
+    private Model latest() {
+        return models.get(models.size() - 1);
+    }
+
+    private void open() throws IOException {
+        Host crashing = host;
+        boolean[] changed = {true};
+        host.disk.intercept((operation, path, bytes) -> {
+            if (changed[0]) {
+                crash(crashing);
+            }
+            changed[0] = operation != SimulatedDisk.Operation.READ && operation != SimulatedDisk.Operation.LIST;
+        });
+        log = host.open();
+        view = host.view();
+    }
+
+    private void close() throws IOException {
+        log.close();
+        view.close();
+        acknowledged = models.size() - 1;
+        crash(host);
+        host.disk.intercept((operation, path, bytes) -> {});
+    }
+
+    private void step() throws IOException {
+        int choice = random.nextInt(100);
+        if (choice < 72) {
+            change();
+        } else if (choice < 82) {
+            host.background.runReady();
+        } else if (choice < 89) {
+            host.background.tick();
+            assertThat(log.backgroundFailures()).isEmpty();
+        } else if (choice < 95) {
+            look();
+        } else if (choice < 96) {
+            close();
+            rebuild();
+            open();
+        } else if (choice < 98) {
+            restart();
+        } else if (setUp == SetUp.ARCHIVED) {
+            for (int round = 0; !log.awaitArchived(Duration.ZERO); round++) {
+                assertThat(round).isLessThan(10);
+                host.background.tick();
+            }
+            acknowledged = models.size() - 1;
+            archived = acknowledged;
+        }
+    }
+
+    private void change() throws IOException {
+        RandomSet set = new RandomSet(random, latest());
+        if (set.bad) {
+            assertThatThrownBy(() -> log.apply(set.changes))
+                    .isInstanceOfAny(NoSuchRecordException.class, UnexpectedSequenceException.class);
+            return;
+        }
+        models.add(set.after);
+        int number = models.size() - 1;
+        try {
+            if (random.nextBoolean()) {
+                log.apply(set.changes);
+                acknowledged = number;
+            } else {
+                CompletableFuture<Void> future =
+                        log.applyAsync(set.changes).thenRun(() -> acknowledged = Math.max(acknowledged, number));
+                if (future.isCompletedExceptionally()) {
+                    future.join();
+                }
+            }
+        } catch (LogFullException | CompletionException e) {
+            assertThat(e instanceof CompletionException ? e.getCause() : e).isInstanceOf(LogFullException.class);
+            assertThat(setUp).isIn(SetUp.CAPPED, SetUp.RING);
+            models.remove(number);
+            empty();
+        }
+    }
+
+    /** A full log can always be emptied. */
+    private void empty() throws LogException {
+        Model after = latest().copy();
+        Changes changes = new Changes();
+        latest().streams.forEach((stream, content) -> {
+            changes.trimBefore(stream, content.next());
+            after.keep(stream, content.next(), content.next());
+        });
+        models.add(after);
+        log.apply(changes);
+        acknowledged = models.size() - 1;
+    }
+
+    private void look() throws IOException {
+        assertAllowed(Model.contentOf(log), acknowledged);
+        assertAllowed(Model.contentOf(view), acknowledged);
+        log.sync();
+        acknowledged = models.size() - 1;
+        SharedLogStats stats = log.stats();
+        assertThat(stats.records())
+                .isEqualTo(latest().streams.values().stream()
+                        .mapToLong(each -> each.records().size())
+                        .sum());
+        assertThat(stats.liveBytes())
+                .isEqualTo(
+                        log.streamStats().stream().mapToLong(StreamStats::bytes).sum());
+        if (host.tuning.equals(Tuning.USUAL)) {
+            assertThat(stats.liveBytes()).isEqualTo(payloadBytes());
+        }
+        trims += stats.log().firstSequence() > 0 ? 1 : 0;
+        rewrittenSegments += (int) stats.log().segments().stream()
+                .filter(each -> each.bytes() < 5 * (each.nextSequence() - each.firstSequence()) + 300
+                        && each.nextSequence() - each.firstSequence() > 20)
+                .count();
+    }
+
+    private long payloadBytes() throws LogException {
+        long bytes = 0;
+        for (String stream : log.streams()) {
+            try (LogReader reader = log.stream(stream).reader(log.stream(stream).firstSequence())) {
+                while (reader.next()) {
+                    bytes += Stream.of(reader.key(), reader.value())
+                            .filter(Objects::nonNull)
+                            .mapToInt(ByteBuffer::remaining)
+                            .sum();
+                }
+            }
+        }
+        return bytes;
+    }
+
+    /** Goes on from what a crash has left. */
+    private void restart() throws IOException {
+        host.disk.intercept((operation, path, bytes) -> {});
+        host = host.on(random.nextBoolean() ? host.disk.afterKill() : host.disk.afterPowerLoss());
+        open();
+        int found = assertAllowed(Model.contentOf(log), acknowledged);
+        models.subList(found + 1, models.size()).clear();
+        acknowledged = found;
+    }
+
+    /** With nothing lost, an index that is rebuilt is the same. */
+    private void rebuild() throws IOException {
+        Host other = host.on(host.disk.afterKill());
+        long first;
+        try (LogView carrier = Forelog.openView(Host.LOG, other.options())) {
+            first = carrier.firstSequence();
+        }
+        Forelog.copy(Host.LOG, "testkit:copy", LogPart.all().from(first), other.options());
+        try (SharedLogView copy = SharedLog.openView("testkit:copy", other.options())) {
+            assertThat(copy.lossMarked()).isTrue();
+            assertThat(Model.contentOf(copy)).isEqualTo(latest().streams);
+        }
+    }
+
+    private int assertAllowed(Map<String, Model.Content> found, int least) {
+        for (int number = models.size() - 1; number >= least; number--) {
+            if (models.get(number).streams.equals(found)) {
+                return number;
+            }
+        }
+        throw new AssertionError("found " + found + "\n but set " + least + " of " + (models.size() - 1) + " left "
+                + models.get(least).streams);
+    }
+
+    private void crash(Host crashing) {
+        for (int outcome = 0; outcome <= OUTCOMES_A_CALL; outcome++) {
+            SimulatedDisk left = outcome == 0 ? crashing.disk.afterKill() : crashing.disk.afterPowerLoss();
+            long state = left.fingerprint();
+            states.add(state);
+            // The same bytes need another look when more has been promised since.
+            if (checks.add(31 * state + acknowledged)) {
+                try {
+                    recover(crashing.on(left), Math.floorMod(state, 8));
+                } catch (IOException e) {
+                    throw new AssertionError("after a crash: " + e, e);
+                }
+            }
+        }
+    }
+
+    private void recover(Host left, int variant) throws IOException {
+        if (setUp == SetUp.ARCHIVED && variant < 3 && archived > 0) {
+            restore(left.on(left.disk.afterKill()));
+        }
+        SharedLog recovered = left.open();
+        Model found = models.get(assertAllowed(Model.contentOf(recovered), acknowledged));
+        if (variant == 0) {
+            // It goes on working, and what it has shown stays.
+            Model after = found.copy();
+            recovered.drop("a");
+            after.streams.remove("a");
+            left.background.tick();
+            assertThat(recovered.backgroundFailures()).isEmpty();
+            Host again = left.on(left.disk.afterPowerLoss());
+            assertThat(again.verify().damage()).isEmpty();
+            assertThat(Model.contentOf(again.open())).isEqualTo(after.streams);
+        }
+    }
+
+    private void restore(Host left) throws IOException {
+        Options options = left.options();
+        SharedLog restored = left.open(
+                "testkit:restored",
+                options.withArchive(options.archive().orElseThrow().withRestore(true)));
+        assertThat(restored.lossMarked()).isTrue();
+        assertAllowed(Model.contentOf(restored), archived);
+    }
+}

@@ -1,0 +1,34 @@
+package io.forelog.streams;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** {@code -Dforelog.rounds=N} repeats the search with N times the seeds, and {@code -Dforelog.seed=S} starts elsewhere. */
+class CrashSearchTest {
+    private static final boolean FULL = Boolean.getBoolean("forelog.full");
+    private static final int SEEDS = (FULL ? 2 : 1) * Integer.getInteger("forelog.rounds", 1);
+    private static final long FIRST_SEED = Long.getLong("forelog.seed", 3);
+
+    @ParameterizedTest
+    @EnumSource(CrashSchedule.SetUp.class)
+    void randomChangesAgreeWithTheModelAcrossCrashesAtEveryStep(CrashSchedule.SetUp setUp) throws IOException {
+        long states = 0;
+        long trims = 0;
+        long rewritten = 0;
+        for (long seed = FIRST_SEED; seed < FIRST_SEED + SEEDS; seed++) {
+            CrashSchedule schedule = new CrashSchedule(seed, setUp);
+            states += schedule.run(FULL ? 300 : 100);
+            trims += schedule.trims;
+            rewritten += schedule.rewrittenSegments;
+        }
+        System.out.println(setUp + ": " + states + " states, " + trims + " looks at a trimmed log, " + rewritten
+                + " at rewritten segments");
+        assertThat(states).isGreaterThan(100L * SEEDS);
+        if (FULL) {
+            assertThat(trims).isPositive();
+        }
+    }
+}
