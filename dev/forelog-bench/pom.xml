@@ -188,6 +188,14 @@
       <artifactId>kms</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>io.forelog</groupId>
+      <artifactId>forelog-jraft</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.alipay.sofa</groupId>
+      <artifactId>jraft-core</artifactId>
+    </dependency>
   </dependencies>
 
   <build>
@@ -215,6 +223,25 @@
             <configuration>
               <includeScope>runtime</includeScope>
               <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- JRaft gets the RocksDB that it was built for, in a JVM of its own. -->
+          <execution>
+            <id>jraft</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.rocksdb</groupId>
+                  <artifactId>rocksdbjni</artifactId>
+                  <version>8.8.1</version>
+                  <destFileName>rocksdb-of-jraft.jar</destFileName>
+                </artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}</outputDirectory>
             </configuration>
           </execution>
           <!-- Artemis looks for its libaio binding on the library path. -->

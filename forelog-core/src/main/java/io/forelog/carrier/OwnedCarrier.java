@@ -100,6 +100,11 @@ public final class OwnedCarrier extends Carrier {
         }
     }
 
+    /** Has the next batch start a segment, so that the active one gets its index. */
+    public void endSegment() {
+        staging.endSegment();
+    }
+
     public void await(long flush) throws LogException {
         try {
             staging.await(flush);

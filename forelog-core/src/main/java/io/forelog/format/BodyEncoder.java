@@ -2,6 +2,7 @@ package io.forelog.format;
 
 import static java.util.Objects.requireNonNull;
 
+import io.forelog.codec.CodecId;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -115,6 +116,13 @@ public final class BodyEncoder {
     public void endFrame() {
         if (count > 0) {
             closeFrame(false);
+        }
+    }
+
+    /** The same, for an uncompressed frame that is long enough to get an entry in the index. A read of one record takes no less than that. */
+    public void endIndexedFrame() {
+        if (length - bodyOffset >= SegmentIndex.SPACING && packing.codec() == CodecId.NONE) {
+            endFrame();
         }
     }
 

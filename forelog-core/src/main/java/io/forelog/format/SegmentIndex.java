@@ -21,7 +21,7 @@ import java.nio.ByteBuffer;
  * In memory an index may lack its first part, for frames that no one has read. Only a whole one is stored.
  */
 public final class SegmentIndex {
-    private static final int SPACING = 4 << 10;
+    static final int SPACING = 4 << 10;
     private static final int MOST_ENTRIES = 1 << 16;
     private static final int ENTRY_BYTES = FIELDS * Long.BYTES;
 

@@ -35,6 +35,9 @@ public final class ActiveSegment {
     /** The most that flushes take which are cut and not placed yet. The writer's lock guards it. */
     long unplacedBytes;
 
+    /** Whether it is to take no more records. The writer's lock guards it. */
+    boolean ended;
+
     private final long flushLimit;
     private final long recordLimit;
     private final long createdMillis;
@@ -114,6 +117,7 @@ public final class ActiveSegment {
 
     boolean takes(int batchBytes, long nowMillis) {
         return packer != null
+                && !ended
                 && end() + batchBytes <= recordLimit
                 && flushes < flushLimit
                 // A segment from the future was started under a wrong clock, and must not wait for that day.

@@ -188,6 +188,8 @@ public final class LogWriter {
             try {
                 limits.leave(reserveBytes);
                 LogWriter.this.add(records, expectedFirst);
+                // Such records are read one here and one there.
+                requireNonNull(buffer.segment()).encoder.endIndexedFrame();
                 if (promise != null) {
                     buffer.futures().add((AppendFuture<Long>) promise, result);
                 } else if (!attended) {
@@ -197,6 +199,19 @@ public final class LogWriter {
                     scheduler.flushSoon();
                 }
                 return buffer.lastFlush();
+            } finally {
+                lock.unlock();
+            }
+        }
+
+        /** Has the next records start a segment, so that the active one gets its index. */
+        public void endSegment() {
+            lock.lock();
+            try {
+                ActiveSegment segment = buffer.segment();
+                if (segment != null) {
+                    segment.ended = true;
+                }
             } finally {
                 lock.unlock();
             }

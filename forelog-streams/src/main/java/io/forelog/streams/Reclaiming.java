@@ -147,7 +147,7 @@ final class Reclaiming {
             }
             long kept = measure(segment);
             corrections.put(segment.id(), kept - live[i]);
-            if (shareOf(segment, kept) >= LIVE_SHARE) {
+            if (shareOf(segment, (double) kept) >= LIVE_SHARE) {
                 break;
             }
             group.add(segment);

@@ -22,6 +22,8 @@ final class Upkeep {
     /** It also waits for several times its own size. */
     private static final int SNAPSHOT_FACTOR = 4;
 
+    private static final long LARGE_SEGMENT_BYTES = 4 << 20;
+
     private final OwnedCarrier carrier;
     private final Space space;
     private final StreamTable table;
@@ -275,6 +277,11 @@ final class Upkeep {
                 return;
             }
             snapshots.storePages();
+            // Without an index, the next owner would read all of it for the first stream that has to catch up.
+            if (space.segments().stream()
+                    .anyMatch(segment -> segment.active() && segment.bytes() > LARGE_SEGMENT_BYTES)) {
+                carrier.endSegment();
+            }
             snapshot(false);
             if (!lossMarked) {
                 reclaimOnce();

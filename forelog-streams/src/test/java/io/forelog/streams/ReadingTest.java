@@ -61,7 +61,7 @@ class ReadingTest {
             for (String name : List.of("trimmed", "truncated", "dropped", "cut ahead", "truncated and trimmed")) {
                 fill(shared.stream(name), 3);
                 LogReader reader = (throughAView ? view : shared).stream(name).reader(0);
-                assertThat(reader.next() && reader.next() && reader.next()).isTrue();
+                assertThat(List.of(reader.next(), reader.next(), reader.next())).containsOnly(true);
                 readers.put(name, reader);
                 fill(shared.stream(name), 3);
             }

@@ -83,7 +83,7 @@ final class Appends {
     }
 
     /** Appends for a turn, and returns the records a second. */
-    static double rate(Log log, int threads, long turnNanos, Histogram all) throws Exception {
+    static double rate(Writing log, int threads, long turnNanos, Histogram all) throws Exception {
         ExecutorService pool = threads > 1000
                 ? (ExecutorService) Executors.class
                         .getMethod("newVirtualThreadPerTaskExecutor")

@@ -43,6 +43,9 @@ public final class Bench implements Callable<Integer> {
         COMPACTION,
         CODEC,
         PACKING,
+        STREAMS,
+        STREAMSCALE,
+        JRAFT,
         // A full run ends here.
         S3,
         S3START,
@@ -88,7 +91,7 @@ public final class Bench implements Callable<Integer> {
     @Override
     public Integer call() throws Exception {
         if (parts.isEmpty()) {
-            parts = List.copyOf(EnumSet.range(Part.APPEND, quick ? Part.START : Part.PACKING));
+            parts = List.copyOf(EnumSet.range(Part.APPEND, quick ? Part.START : Part.JRAFT));
         }
         scratch = Files.createTempDirectory(parent, "forelog-bench");
         try {
@@ -115,6 +118,9 @@ public final class Bench implements Callable<Integer> {
                     case RING -> Ring.run(this);
                     case CODEC -> Codec.run(this);
                     case PACKING -> Packed.run(this);
+                    case STREAMS -> Streams.run(this);
+                    case STREAMSCALE -> StreamScale.run(this);
+                    case JRAFT -> JRaftCalls.run(this);
                     case S3 -> OnS3.run(this, true);
                     case S3START -> OnS3.run(this, false);
                     case ARCHIVE -> Archiving.run(this);
@@ -178,7 +184,7 @@ public final class Bench implements Callable<Integer> {
         new ProcessBuilder("sync", "-f", scratch.toString()).inheritIO().start().waitFor();
     }
 
-    private static void remove(Path directory) throws IOException {
+    static void remove(Path directory) throws IOException {
         try (Stream<Path> files = Files.walk(directory)) {
             for (Path file : files.sorted(Comparator.reverseOrder()).toList()) {
                 Files.deleteIfExists(file);
@@ -194,7 +200,7 @@ public final class Bench implements Callable<Integer> {
         return value;
     }
 
-    static void fill(Log log, int recordBytes, long bytes) throws Exception {
+    static void fill(Writing log, int recordBytes, long bytes) throws Exception {
         byte[] value = value(recordBytes);
         for (long left = bytes / recordBytes; left > 0; left--) {
             log.write(value);

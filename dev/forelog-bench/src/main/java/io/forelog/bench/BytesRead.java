@@ -80,7 +80,7 @@ final class BytesRead {
         return (readSoFar() - before) / 1024.0;
     }
 
-    private static long readSoFar() throws IOException {
+    static long readSoFar() throws IOException {
         return Long.parseLong(
                 Files.readAllLines(Path.of("/proc/self/io")).get(0).replace("rchar: ", ""));
     }

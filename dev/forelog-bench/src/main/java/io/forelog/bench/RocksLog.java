@@ -56,6 +56,21 @@ final class RocksLog implements Log {
         }
     }
 
+    void appendUnder(byte[] key, byte[] value) throws RocksDBException {
+        db.put(synced, key, value);
+    }
+
+    /** It has no asynchronous write, so a caller collects a batch and has that synced. */
+    void collectUnder(byte[] key, byte[] value) throws RocksDBException {
+        batch.put(key, value);
+        batchBytes += value.length;
+        if (batchBytes >= BATCH_BYTES) {
+            db.write(synced, batch);
+            batch.clear();
+            batchBytes = 0;
+        }
+    }
+
     private void drain() throws RocksDBException {
         db.write(unsynced, batch);
         batch.clear();

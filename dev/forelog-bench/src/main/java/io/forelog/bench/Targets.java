@@ -35,6 +35,7 @@ final class Targets {
         all.costs();
         all.ring();
         all.packing();
+        all.streams();
         all.s3();
         all.archive();
         return all.targets;
@@ -91,6 +92,27 @@ final class Targets {
         faster(Ring.APPEND, BARE, 0.9);
         faster(Ring.BULK, BARE, 0.85);
         atTenTimesTheSize(Ring.REOPEN, 1 / 1.2);
+    }
+
+    private void streams() {
+        faster(Streams.BLOCKING, Contender.ROCKSDB.title, 2);
+        faster(Streams.ASYNC, Contender.ROCKSDB.title, 2);
+        figure(Streams.CATCHING_UP, FORELOG, UNDER, 8);
+        ratio(
+                StreamScale.REOPEN.name() + ", at " + StreamScale.LARGE + " as a multiple of that at "
+                        + StreamScale.SMALL,
+                results.find(StreamScale.REOPEN, StreamScale.LARGE),
+                results.find(StreamScale.REOPEN, StreamScale.SMALL),
+                AT_MOST,
+                2);
+        for (Workload appends : List.of(JRaftCalls.APPENDS, JRaftCalls.GROUPS_APPEND)) {
+            faster(appends, JRaftCalls.OWN, 1.5);
+        }
+        for (Workload calls :
+                List.of(JRaftCalls.ENTRIES, JRaftCalls.GROUPS_ENTRIES, JRaftCalls.TERMS, JRaftCalls.TRUNCATIONS)) {
+            faster(calls, JRaftCalls.OWN, 1);
+        }
+        sooner(JRaftCalls.RESTART, JRaftCalls.OWN, results.find(JRaftCalls.RESTART, JRaftCalls.OWN), 1);
     }
 
     private void s3() {
