@@ -68,7 +68,7 @@ class ScriptIT {
     private void prepareCheckout() throws IOException {
         Path root = directory.resolve("a checkout");
         // The script looks for sources that are newer than the jar, and finds these.
-        for (String module : List.of(".", "forelog-core", "storages/a", "codecs/a", "forelog-cli")) {
+        for (String module : List.of(".", "forelog-core", "storages/a", "codecs/a", "forelog-streams", "forelog-cli")) {
             Files.createDirectories(root.resolve(module).resolve("src/main"));
             Files.createFile(root.resolve(module).resolve("pom.xml"));
         }

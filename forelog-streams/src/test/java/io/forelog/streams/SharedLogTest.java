@@ -76,6 +76,25 @@ class SharedLogTest {
     }
 
     @Test
+    void exampleOfTheManual() throws IOException {
+        byte[] entry = utf8("entry");
+        byte[] replacement = utf8("replacement");
+        byte[] vote = utf8("vote");
+        try (SharedLog shared = SharedLog.open(directory)) {
+            LogStream group = shared.stream("group-7");
+            long sequence = group.append(entry);
+            byte[] value = group.read(sequence).value();
+
+            shared.apply(new Changes()
+                    .truncateFrom("group-7", sequence)
+                    .add("group-7", replacement)
+                    .put("group-7", "vote", vote));
+            assertThat(value).isEqualTo(entry);
+            assertThat(group.read(sequence).value()).isEqualTo(replacement);
+        }
+    }
+
+    @Test
     void recordsKeepTheirKeysTombstonesAndTimestamps() throws IOException {
         try (SharedLog shared = host.open()) {
             LogBatch batch = new LogBatch()

@@ -130,9 +130,8 @@ class StoragesTest {
                     indexes.headSet(within).clear();
                 } else if (choice < 20) {
                     long last = indexes.floor(Math.max(within, indexes.last() - 4));
-                    long kept = indexes.contains(last + 1)
-                            ? last
-                            : last + random.nextInt(2) * (last == indexes.last() ? 0 : 1);
+                    long kept =
+                            indexes.contains(last + 1) ? last : last + random.nextInt(last == indexes.last() ? 1 : 2);
                     assertThat(storage.truncateSuffix(kept) && reference.truncateSuffix(kept))
                             .isTrue();
                     indexes.tailSet(kept, false).clear();

@@ -37,6 +37,9 @@ class ApiIT {
         "adapters/forelog-spark, io/forelog/spark",
         "adapters/forelog-flink, io/forelog/flink",
         "adapters/forelog-micrometer, io/forelog/micrometer",
+        "forelog-streams, io/forelog/streams",
+        "adapters/forelog-jraft, io/forelog/jraft",
+        "adapters/forelog-microraft, io/forelog/microraft",
         "forelog-testkit, io/forelog/testkit"
     })
     void libraryKeepsItsSignatures(String module, String packages) throws IOException {
