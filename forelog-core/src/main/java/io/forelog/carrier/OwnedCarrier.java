@@ -151,8 +151,11 @@ public final class OwnedCarrier extends Carrier {
                                 List.of(named))));
     }
 
-    public void clearLossMark() throws LogException {
+    /** Unless the snapshot that counts is still good, it goes too, and each open rebuilds the index until there is another. */
+    public void clearLossMark(boolean keepsSnapshot) throws LogException {
         requireWritable();
-        refusals().run(() -> owner.state().update(manifest -> manifest.withLossMarked(false)));
+        refusals()
+                .run(() -> owner.state()
+                        .update(manifest -> (keepsSnapshot ? manifest : manifest.afterLoss()).withLossMarked(false)));
     }
 }

@@ -169,14 +169,14 @@ public final class Space {
         };
     }
 
-    /** Takes up at least that much of the disk with a note that says nothing. */
-    public void setAside(int bytes) throws LogException {
+    /** Takes up at least that much of the disk with a note that says nothing. There are two such notes: 0 and 1. */
+    public void setAside(int which, int bytes) throws LogException {
+        String name = ValueNames.RESERVES.get(which);
         refusals.run(() -> {
-            Note there = notes.load(ValueNames.RESERVE, 1);
+            Note there = notes.load(name, 1);
             if (there == null || there.numbers().get(0) < bytes) {
-                // A value is kept twice.
                 try {
-                    notes.put(ValueNames.RESERVE, List.of((long) bytes), List.of(" ".repeat(bytes / 2)));
+                    notes.put(name, List.of((long) bytes), List.of(" ".repeat(bytes / 2))); // A value is kept twice.
                 } catch (IOException e) {
                     throw Fault.of(e).explained(true, "The change was refused");
                 }
@@ -184,7 +184,7 @@ public final class Space {
         });
     }
 
-    public void giveBack() throws LogException {
-        refusals.run(() -> notes.storage().remove(ValueNames.RESERVE));
+    public void giveBack(int which) throws LogException {
+        refusals.run(() -> notes.storage().remove(ValueNames.RESERVES.get(which)));
     }
 }

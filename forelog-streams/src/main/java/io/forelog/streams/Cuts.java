@@ -51,6 +51,11 @@ record Cuts(long count, List<Cut> list, boolean merged) {
         return Long.MAX_VALUE;
     }
 
+    /** About what they take in a snapshot. */
+    int weight() {
+        return 8 * list.size();
+    }
+
     boolean hasOneAt(long position) {
         return list.stream().anyMatch(cut -> cut.position == position);
     }

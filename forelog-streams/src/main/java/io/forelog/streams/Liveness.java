@@ -2,14 +2,13 @@ package io.forelog.streams;
 
 import io.forelog.CorruptLogException;
 import io.forelog.LogException;
-import io.forelog.carrier.CarriedRecord;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Tells which records of the carrier the streams still need, by a table that is at or past them. Thread-safe, but for the label. */
+/** Tells which records of the carrier the streams still need, by a table that is at or past them. Thread-safe. */
 final class Liveness {
     /** The stream with the oldest record that is needed, and that record's position. Without records, no stream and the end of the log. */
     record Oldest(@Nullable String stream, long position) {}
@@ -20,30 +19,6 @@ final class Liveness {
     Liveness(StreamTable table, StoredPages pages) {
         this.table = table;
         this.pages = pages;
-    }
-
-    /**
-     * Whether a rewrite keeps a record that lies before the snapshot that counts. Besides records and pages it keeps the removals that
-     * still hold, and names, so that a rebuild without that snapshot brings nothing back.
-     */
-    boolean isKept(Label label, CarriedRecord record) throws LogException {
-        long position = record.position();
-        if (label.kind.isRecord()) {
-            return isAlive(label, position);
-        }
-        String value = label.kind == Kind.REMOVE ? Change.read(label, record).name() : "";
-        return table.read(() -> {
-            StreamState stream = table.numbered(label.stream);
-            return switch (label.kind) {
-                case DROP -> true;
-                case CREATE -> stream != null;
-                case TRIM, TRUNCATE, RESET ->
-                    stream != null && (stream.firstSetAt == position || stream.cuts.hasOneAt(position));
-                case REMOVE -> stream != null && !stream.values().containsKey(value);
-                case PAGE -> stream != null && stream.index.hasStored(label.sequence, position);
-                default -> false;
-            };
-        });
     }
 
     /** For a record of a stream. What is dead stays dead, so the answer may only be late. */

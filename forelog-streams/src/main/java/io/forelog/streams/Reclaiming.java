@@ -2,7 +2,6 @@ package io.forelog.streams;
 
 import io.forelog.CorruptLogException;
 import io.forelog.LogException;
-import io.forelog.carrier.CarriedRecord;
 import io.forelog.carrier.OwnedCarrier;
 import io.forelog.carrier.Space;
 import io.forelog.storage.SegmentId;
@@ -27,6 +26,9 @@ final class Reclaiming {
 
     private static final double LIVE_SHARE = 0.4;
 
+    /** For a log that would otherwise refuse a change. */
+    private static final double LIVE_SHARE_WHEN_FULL = 0.7;
+
     /** What a rewritten segment takes besides its records. */
     private static final int SEGMENT_OVERHEAD = 200;
 
@@ -44,6 +46,9 @@ final class Reclaiming {
     private final Map<SegmentId, Double> corrections = new HashMap<>();
 
     private final Map<SegmentId, CorruptLogException> damaged = new HashMap<>();
+
+    /** How much of a segment may stay in the present step. */
+    private double mostShare = LIVE_SHARE;
 
     /** Whether a hold has kept something since this was last cleared, so that it is worth trying again. */
     boolean heldBack;
@@ -68,6 +73,29 @@ final class Reclaiming {
         }
     }
 
+    /** Plain bytes that could go, and whether some are in the active segment. */
+    record Gain(double bytes, boolean inActiveSegment) {}
+
+    /** What a snapshot at the end would let go of the segments that the last one holds. Only for a full log do rewrites and the active segment count. */
+    Gain gainAfter(long start, long oldest, boolean full) {
+        List<Space.Extent> segments = space.segments();
+        double[] live = full && !segments.isEmpty() ? LiveShares.of(table, segments) : null;
+        Gain gain = new Gain(0, false);
+        for (int i = 0; i < segments.size(); i++) {
+            Space.Extent segment = segments.get(i);
+            double share = segment.end() <= oldest
+                    ? 0
+                    : live == null || segment.end() > space.rewritableEnd() ? 1 : shareOf(segment, live[i]);
+            if (segment.end() > start
+                    && segment.end() <= space.archivedEnd()
+                    && (full || !segment.active())
+                    && share < LIVE_SHARE_WHEN_FULL) {
+                gain = new Gain(gain.bytes + (1 - share) * segment.plainBytes(), segment.active());
+            }
+        }
+        return gain;
+    }
+
     /**
      * Reads or rewrites the segments before a position that look deadest, and returns whether there may be more to do.
      *
@@ -86,6 +114,7 @@ final class Reclaiming {
         if (!full && !isTooLarge(segments, live)) {
             return false;
         }
+        mostShare = full ? LIVE_SHARE_WHEN_FULL : LIVE_SHARE;
         int deadest = deadest(segments, live, end);
         long held = deadest < 0 ? end : space.lowestHeld();
         if (held < end) {
@@ -95,7 +124,7 @@ final class Reclaiming {
         }
         int first = deadest;
         while (first > Math.max(0, deadest - MOST_SEGMENTS + 1)
-                && shareOf(segments.get(first - 1), live[first - 1], end) < LIVE_SHARE) {
+                && shareOf(segments.get(first - 1), live[first - 1], end) < mostShare) {
             first--;
         }
         return deadest >= 0 && rewriteFrom(first, segments, live, end);
@@ -112,7 +141,7 @@ final class Reclaiming {
 
     private int deadest(List<Space.Extent> segments, double[] live, long end) {
         int deadest = -1;
-        double lowest = LIVE_SHARE;
+        double lowest = mostShare;
         for (int i = 0; i < live.length; i++) {
             double share = shareOf(segments.get(i), live[i], end);
             if (share < lowest) {
@@ -142,18 +171,18 @@ final class Reclaiming {
                 i < live.length && group.size() < MOST_SEGMENTS && keptBytes < space.segmentBytes() / 2;
                 i++) {
             Space.Extent segment = segments.get(i);
-            if (shareOf(segment, live[i], end) >= LIVE_SHARE) {
+            if (shareOf(segment, live[i], end) >= mostShare) {
                 break;
             }
             long kept = measure(segment);
             corrections.put(segment.id(), kept - live[i]);
-            if (shareOf(segment, (double) kept) >= LIVE_SHARE) {
+            if (shareOf(segment, (double) kept) >= mostShare) {
                 break;
             }
             group.add(segment);
             keptBytes += kept;
         }
-        if (group.isEmpty() || space.rewrite(group, keptBytes == 0 ? null : this::keeps)) {
+        if (group.isEmpty() || space.rewrite(group, keptBytes == 0 ? null : filterFrom(group.get(0)))) {
             return true;
         }
         heldBack = true;
@@ -163,11 +192,11 @@ final class Reclaiming {
     /** The plain bytes that a rewrite would keep. A damaged segment keeps all. */
     private long measure(Space.Extent segment) throws LogException {
         long[] kept = {0};
+        Space.Filter filter = filterFrom(segment);
         try {
             long from = Math.max(segment.first(), carrier.log().firstSequence());
             boolean whole = Walk.over(carrier, from, segment.end(), label, record -> {
-                requireWanted();
-                kept[0] += liveness.isKept(label, record) ? record.usualBytes() : 0;
+                kept[0] += filter.keeps(record) ? record.usualBytes() : 0;
                 return true;
             });
             return whole ? kept[0] : segment.plainBytes();
@@ -177,15 +206,14 @@ final class Reclaiming {
         }
     }
 
-    private boolean keeps(CarriedRecord record) throws LogException {
-        requireWanted();
-        return liveness.isKept(label.read(record), record);
-    }
-
-    private void requireWanted() throws LogException {
-        if (stopping.getAsBoolean()) {
-            throw carrier.refusals().refused("the log is closing");
-        }
+    private Space.Filter filterFrom(Space.Extent first) throws LogException {
+        Sieve sieve = new Sieve(table, liveness, first.first() > carrier.log().firstSequence());
+        return record -> {
+            if (stopping.getAsBoolean()) {
+                throw carrier.refusals().refused("the log is closing");
+            }
+            return sieve.keeps(record);
+        };
     }
 
     /** Throws the damage that keeps a segment from being rewritten, if there is any. */

@@ -49,7 +49,7 @@ final class Replay {
                 if (replays && !Objects.equals(shape.counted(), before.counted())) {
                     continue;
                 }
-                if (replays && !shape.lossMarked()) {
+                if (shape.counted() != null && !shape.lossMarked()) {
                     throw carrier.refusals().damaged("records are missing after the last snapshot of its streams");
                 }
                 table = new Rebuilding(carrier, tuning).run(shape);

@@ -43,12 +43,15 @@ final class Sequencer {
     private long lastFlush;
     private volatile long snapshotBytes;
 
-    Sequencer(Publishing publishing, Reserve reserve) {
+    Sequencer(Publishing publishing, Reserve reserve) throws LogException {
         this.carrier = publishing.carrier();
         this.table = publishing.table();
         this.reserve = reserve;
         this.draft = new Draft(carrier.refusals(), table, publishing.pending());
         this.snapshotBytes = draft.snapshotBytes();
+        if (!carrier.forelog().recovery().closedCleanly()) {
+            reserve.findOutIfFull(draft);
+        }
     }
 
     /** About what a snapshot would take now. */
@@ -90,9 +93,9 @@ final class Sequencer {
             if (empty && (promise == null || draft.position() == table.position)) {
                 return new Receipt(result, lastFlush, false);
             }
-            long reserveBytes = empty || urgency.applies(draft)
+            long reserveBytes = empty
                     ? OwnedCarrier.NO_RESERVE
-                    : reserve.after(draft, table.totals.weight);
+                    : urgency.applies(draft) ? reserve.useAll() : reserve.after(draft, table.totals.weight);
             lastFlush = carrier.add(draft.records, draft.position(), reserveBytes, promise, result, attended);
             entered = true;
             if (snapshotBytes != draft.snapshotBytes()) {

@@ -49,11 +49,8 @@ public final class SharedLog extends SharedLogView {
         super(publishing);
         this.log = carrier.forelog();
         Reserve reserve = new Reserve(carrier.space());
-        if (!log.recovery().closedCleanly()) {
-            reserve.giveBackBallast(); // The last owner may have failed for a full disk.
-        }
         Sequencer sequencer = new Sequencer(publishing, reserve);
-        Upkeep own = new Upkeep(publishing, sequencer, reserve, loaded);
+        Upkeep own = new Upkeep(publishing, sequencer, loaded);
         this.upkeep = own;
         this.submitting = new Submitting(publishing, sequencer, reserve, own, options);
         carrier.onDurable((end, storedBytes) -> own.flushed(Math.max(storedBytes, publishing.publish(end))));

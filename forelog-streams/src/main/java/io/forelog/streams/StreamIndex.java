@@ -20,7 +20,7 @@ final class StreamIndex {
         long records;
         long bytes;
 
-        /** What the pages take in a snapshot. Read without the lock, as an estimate. */
+        /** What the pages and the cuts take in a snapshot. Read without the lock, as an estimate. */
         long weight;
 
         Totals(Tuning tuning) {

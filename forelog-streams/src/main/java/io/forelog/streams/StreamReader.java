@@ -86,7 +86,7 @@ final class StreamReader implements Scan.Source {
                             "stream " + Limits.quoted(name) + " was dropped, and the reader had come to " + wanted);
         }
         long cut = now.cuts.lowestSince(excerpt.asOf);
-        if (cut < wanted) {
+        if (cut < wanted && (now.cuts.certainSince(excerpt.asOf) < wanted || !stillHasTheRecordBefore())) {
             throw carrier.refusals()
                     .noSuchRecord("stream " + Limits.quoted(name) + " was truncated from sequence " + cut
                             + ", and the reader had come to " + wanted);
@@ -95,10 +95,17 @@ final class StreamReader implements Scan.Source {
         positions = null;
     }
 
+    /** For cuts that were merged. The records before one that has stayed have stayed too. */
+    private boolean stillHasTheRecordBefore() throws LogException {
+        long[] before = keeper.look(table -> new Excerpt(table, table.named(name), wanted - 1, wanted))
+                .positions(keeper.pages());
+        return before != null && before.length == 1 && before[0] < excerpt.asOf;
+    }
+
     @Override
     public boolean next() throws LogException {
         carrier.requireReadable();
-        if (wanted < to && (wanted >= excerpt.from + excerpt.count || excerpt.isOutdated())) {
+        if (wanted < to && (Math.max(wanted, excerpt.from) >= excerpt.from + excerpt.count || excerpt.isOutdated())) {
             lookAgain();
         }
         // A record leaves the log only after the change that has killed it, so a second look shows that change.

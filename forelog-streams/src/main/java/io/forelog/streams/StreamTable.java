@@ -97,6 +97,7 @@ final class StreamTable {
         byNumber.put(stream.number, stream);
         nextNumber = Math.max(nextNumber, stream.number + 1);
         stream.values().forEach((name, value) -> valueBytes += Limits.weightOf(name, value));
+        totals.weight += stream.cuts.weight();
         if (stream.index.pages().size() > 1) {
             withFullPages.add(stream);
         }
@@ -105,6 +106,7 @@ final class StreamTable {
     void drop(StreamState stream) {
         stream.outdateReaders();
         stream.index.cutFrom(0);
+        totals.weight -= stream.cuts.weight();
         stream.values().forEach((name, value) -> valueBytes -= Limits.weightOf(name, value));
         byName.remove(stream.name);
         byNumber.remove(stream.number);
@@ -134,7 +136,9 @@ final class StreamTable {
             drop(stream);
         } else {
             valueBytes -= weightOf(stream, change.name());
+            totals.weight -= stream.cuts.weight();
             stream.apply(change, at);
+            totals.weight += stream.cuts.weight();
             valueBytes += weightOf(stream, change.name());
         }
         return stream;

@@ -81,11 +81,15 @@ final class Submitting {
         }
         upkeep.keepPace();
         try {
-            return sequencer.add(work, Sequencer.Urgency.NONE, promise, attended);
+            return sequencer.add(work, frees(reserve.isDiskFull() ? wayOut() : null), promise, attended);
         } catch (LogFullException full) {
             requireCurable(full, bytes);
             return submitWhenThereIsRoom(bytes, work, promise, attended);
         }
+    }
+
+    private static Sequencer.Urgency frees(@Nullable Map<String, Long> wayOut) {
+        return wayOut == null ? Sequencer.Urgency.NONE : set -> !set.grows && set.leavesNoneBefore(wayOut);
     }
 
     private void requireCurable(LogFullException full, long bytes) throws LogFullException {
@@ -100,19 +104,16 @@ final class Submitting {
         long start = System.nanoTime();
         for (int cleanings = 0; ; ) {
             boolean shrunk = makeRoom();
-            Map<String, Long> wayOut = carrier.space().isFixed() ? wayOut() : null;
+            Map<String, Long> wayOut = carrier.space().isFixed() || reserve.isDiskFull() ? wayOut() : null;
             try {
-                return sequencer.add(
-                        work, set -> wayOut != null && !set.grows && set.leavesNoneBefore(wayOut), promise, attended);
+                return sequencer.add(work, wayOut == null ? set -> !set.grows : frees(wayOut), promise, attended);
             } catch (LogFullException full) {
                 requireCurable(full, bytes);
                 if (shrunk && ++cleanings < MOST_CLEANINGS) {
                     continue;
                 }
                 if (System.nanoTime() - start >= fullWaitNanos || !pause()) {
-                    if (carrier.space().roomBytes() == Long.MAX_VALUE) {
-                        reserve.giveBackBallast();
-                    }
+                    reserve.foundFull();
                     throw explained(full, wayOut);
                 }
             }
@@ -122,9 +123,7 @@ final class Submitting {
     /** Whatever fails here, the caller's set has not entered the log. */
     private boolean makeRoom() throws LogException {
         try {
-            if (carrier.space().roomBytes() == Long.MAX_VALUE) {
-                reserve.giveBackBallast();
-            }
+            reserve.foundFull();
             return upkeep.makeRoom();
         } catch (LogException e) {
             carrier.requireWritable();
@@ -143,7 +142,7 @@ final class Submitting {
         }
     }
 
-    /** The trims that free enough of a ring's oldest segments to pay for the last of its room. */
+    /** The trims that free enough of the oldest segments to pay for the last of the room. */
     private Map<String, Long> wayOut() throws LogException {
         long wanted = reserve.lastBytes(table.read(() -> table.names().size()));
         long end = 0;
@@ -155,14 +154,20 @@ final class Submitting {
     }
 
     private LogException explained(LogFullException full, @Nullable Map<String, Long> wayOut) throws LogException {
-        String slowest = upkeep.liveness().oldest().stream();
-        if (slowest == null || carrier.space().archivedEnd() != Long.MAX_VALUE) {
+        if (carrier.space().archivedEnd() != Long.MAX_VALUE) {
             return full;
         }
+        LogException error = refusals.extended(
+                full,
+                "It keeps room for removals, and for two snapshots of the streams and their values, of about "
+                        + sequencer.snapshotBytes() + " bytes each");
+        String slowest = upkeep.liveness().oldest().stream();
         String others = wayOut == null || wayOut.size() < 2
                 ? ""
                 : ", and " + wayOut.size()
                         + " streams have records in the oldest segments. If there is no room to trim them one by one, do it in one set of changes";
-        return refusals.extended(full, "Stream " + Limits.quoted(slowest) + " has the oldest record" + others);
+        return slowest == null
+                ? error
+                : refusals.extended(error, "Stream " + Limits.quoted(slowest) + " has the oldest record" + others);
     }
 }

@@ -22,13 +22,15 @@ final class Upkeep {
     /** It also waits for several times its own size. */
     private static final int SNAPSHOT_FACTOR = 4;
 
+    /** Callers take a step themselves when this many intervals were written since the snapshot that the last step went by. */
+    private static final double MOST_LAG = 1.6;
+
     private static final long LARGE_SEGMENT_BYTES = 4 << 20;
 
     private final OwnedCarrier carrier;
     private final Space space;
     private final StreamTable table;
     private final Sequencer sequencer;
-    private final Reserve reserve;
     private final Snapshots snapshots;
     private final Liveness liveness;
     private final Reclaiming reclaiming;
@@ -46,20 +48,21 @@ final class Upkeep {
     private volatile long snapshotAt;
     private volatile long attemptAt;
 
+    /** What that was when the last step ended. */
+    private volatile long steppedAt;
+
     // Guarded by `lock`, which is fair, so that a caller gets in between two steps. The volatile ones are also read
     // without.
     private final ReentrantLock lock = new ReentrantLock(true);
     private volatile boolean lossMarked;
     private boolean rebuilt;
     private List<Long> reclaimedAt = List.of();
-    private volatile long relievedAt;
 
-    Upkeep(Publishing publishing, Sequencer sequencer, Reserve reserve, Replay.Loaded loaded) {
+    Upkeep(Publishing publishing, Sequencer sequencer, Replay.Loaded loaded) {
         this.carrier = publishing.carrier();
         this.space = carrier.space();
         this.table = publishing.table();
         this.sequencer = sequencer;
-        this.reserve = reserve;
         this.snapshots = new Snapshots(
                 publishing, sequencer, loaded.rebuilt() ? null : loaded.shape().counted());
         this.liveness = new Liveness(table, publishing.pages());
@@ -97,19 +100,23 @@ final class Upkeep {
     @SuppressWarnings("NonAtomicVolatileUpdate") // Only that lock's holder changes it.
     void flushed(long bytes) {
         writtenBytes += bytes;
-        if (!called && isSnapshotDue(1)) {
+        if (!called && isSnapshotDue()) {
             called = true;
             runSoon.run();
         }
     }
 
     /** Soon after a roll is the best time, since all sealed segments can then be reclaimed. */
-    private boolean isSnapshotDue(double patience) {
+    private boolean isSnapshotDue() {
         long since = writtenBytes - attemptAt;
-        if (since < patience * intervalBytes / 2 || since < patience * SNAPSHOT_FACTOR * sequencer.snapshotBytes()) {
-            return false;
-        }
-        return since >= patience * intervalBytes || (patience == 1 && space.lastSegmentStart() > snapshots.start());
+        return since >= intervalBytes / 2
+                && since >= SNAPSHOT_FACTOR * sequencer.snapshotBytes()
+                && (since >= intervalBytes || space.lastSegmentStart() > snapshots.start());
+    }
+
+    private boolean isFarBehind() {
+        long since = writtenBytes - steppedAt;
+        return since >= MOST_LAG * intervalBytes && since >= MOST_LAG * SNAPSHOT_FACTOR * sequencer.snapshotBytes();
     }
 
     private void run() throws LogException {
@@ -132,19 +139,25 @@ final class Upkeep {
 
     /** Returns whether there may be more to do. */
     private boolean step() throws LogException {
-        snapshots.storePages();
-        if (rebuilt || isSnapshotDue(1)) {
-            snapshot(false);
+        try {
+            return snapshotAndReclaim();
+        } finally {
+            steppedAt = attemptAt;
         }
+    }
+
+    private boolean snapshotAndReclaim() throws LogException {
+        snapshots.storePages();
+        boolean full = (rebuilt || isSnapshotDue()) && !snapshot(false);
         List<Long> now = List.of(
                 table.read(() -> table.removals), snapshots.start(), space.lastSegmentStart(), space.rewritableEnd());
-        if (lossMarked || (now.equals(reclaimedAt) && !reclaiming.heldBack)) {
+        if (lossMarked || (now.equals(reclaimedAt) && !reclaiming.heldBack && !full)) {
             reclaiming.requireNoDamage();
             return false;
         }
         reclaiming.heldBack = false;
-        trim(false);
-        if (reclaiming.rewriteBefore(snapshots.start(), false)) {
+        trim(full);
+        if (reclaiming.rewriteBefore(snapshots.start(), full)) {
             reclaimedAt = List.of();
             return true;
         }
@@ -164,23 +177,23 @@ final class Upkeep {
         return true;
     }
 
-    /** Trims up to the oldest live record, after a snapshot if that frees enough to pay for it. A full log asks less, and gives up its active segment too. */
+    /**
+     * Trims up to the oldest live record, after a snapshot if that frees enough to pay for it. A full log asks less, counts what a rewrite
+     * would then free, and gives up its active segment too.
+     */
     private void trim(boolean full) throws LogException {
         long oldest = liveness.oldest().position();
         reclaiming.trimBefore(Math.min(oldest, snapshots.start()));
-        List<Space.Extent> dead = space.segments().stream()
-                .filter(segment ->
-                        segment.end() <= oldest && segment.end() > snapshots.start() && (full || !segment.active()))
-                .toList();
-        long gain = dead.stream().mapToLong(Space.Extent::plainBytes).sum();
-        if (gain <= (full ? 1.25 : SNAPSHOT_FACTOR) * sequencer.snapshotBytes() + 2L * space.alignment() + 256) {
+        Reclaiming.Gain gain = reclaiming.gainAfter(snapshots.start(), oldest, full);
+        if (gain.bytes()
+                <= (full ? 1.25 : SNAPSHOT_FACTOR) * sequencer.snapshotBytes() + 2L * space.alignment() + 256) {
             return;
         }
-        if (space.lowestHeld() < snapshots.start() || dead.get(0).end() > space.archivedEnd()) {
+        if (space.lowestHeld() < snapshots.start()) {
             reclaiming.heldBack = true;
             return;
         }
-        if (dead.get(dead.size() - 1).active()) {
+        if (gain.inActiveSegment()) {
             space.sealActive();
         }
         if (snapshot(true)) {
@@ -190,36 +203,25 @@ final class Upkeep {
 
     /** Before a caller's change. What fails here is left to the background, which reports it. */
     void keepPace() {
-        boolean behind = isSnapshotDue(1.5);
-        if (!behind && !(reserve.isBallastGivenBack() && table.removals != relievedAt)) {
+        if (!isFarBehind()) {
             return;
         }
         lock.lock();
         try {
-            if (closing) {
-                return;
-            }
-            if (isSnapshotDue(1.5)) {
+            if (!closing && isFarBehind()) {
                 step();
-            } else if (!behind) {
-                relieve(); // Now, since the disk may have room for the ballast and for nothing more.
+                space.settle();
             }
         } catch (LogException e) {
             attemptAt = writtenBytes;
+            steppedAt = attemptAt;
             runSoon.run();
         } finally {
             lock.unlock();
         }
     }
 
-    private void relieve() throws LogException {
-        sequencer.sync();
-        relievedAt = table.read(() -> table.removals);
-        trim(true);
-        space.settle();
-    }
-
-    /** For a change that has found the log full. Returns whether the log has shrunk. */
+    /** For a change that has found the log full. Returns whether it is worth trying again. */
     boolean makeRoom() throws LogException {
         lock.lock();
         try {
@@ -228,12 +230,10 @@ final class Upkeep {
             }
             sequencer.sync();
             long before = bytes();
-            relieve();
-            if (bytes() >= before && reclaiming.rewriteBefore(snapshots.start(), true)) {
-                space.settle();
-                return true;
-            }
-            return bytes() < before;
+            trim(true);
+            boolean shrunk = bytes() < before || reclaiming.rewriteBefore(snapshots.start(), true);
+            space.settle();
+            return shrunk;
         } finally {
             lock.unlock();
         }
@@ -254,7 +254,7 @@ final class Upkeep {
                     snapshots.storePages();
                     snapshot(false);
                 }
-                carrier.clearLossMark();
+                carrier.clearLossMark(!rebuilt);
                 lossMarked = false;
             }
         } finally {

@@ -10,6 +10,10 @@ import io.forelog.Archives;
 import io.forelog.CorruptLogException;
 import io.forelog.Forelog;
 import io.forelog.LogException;
+import io.forelog.LogFullException;
+import io.forelog.LogPart;
+import io.forelog.LogReader;
+import io.forelog.LogView;
 import io.forelog.NoSuchRecordException;
 import io.forelog.Options;
 import io.forelog.RepairMode;
@@ -152,6 +156,75 @@ class LossTest {
                 assertThat(shared.backgroundFailures()).isEmpty();
             }
             assertThat(damaged.verify().damage()).as("round %d", round).isEmpty();
+        }
+    }
+
+    @Test
+    void lossThatIsAcceptedWithoutRoomForASnapshotLeavesALogThatOpens() throws IOException {
+        host.settings = Options.defaults().withSizeCap(1 << 20);
+        try (SharedLog shared = host.open()) {
+            assertThatThrownBy(() -> {
+                        for (int i = 0; ; i++) {
+                            shared.stream("s" + i % 300).append(utf8("<" + i + ">" + "x".repeat(500)));
+                        }
+                    })
+                    .isInstanceOf(LogFullException.class);
+        }
+        damage("/log", "<301>");
+        repair(host, RepairMode.SALVAGE);
+        Map<String, Model.Content> left;
+        try (SharedLog shared = host.open()) {
+            shared.acceptLoss();
+            left = Model.contentOf(shared);
+        }
+        try (SharedLog shared = host.open()) {
+            assertThat(Model.contentOf(shared)).isEqualTo(left);
+            for (String name : shared.streams()) {
+                shared.drop(name);
+            }
+            shared.stream("s0").append(new byte[100_000]);
+        }
+    }
+
+    @Test
+    void readerGoesOnPastALostLastRecord() throws IOException {
+        fill();
+        damage("/log", "<s1 39>");
+        repair(host, RepairMode.SALVAGE);
+        try (SharedLog shared = host.open();
+                LogReader reader = shared.stream("s1").reader(39)) {
+            shared.acceptLoss();
+            assertThat(reader.next()).isFalse();
+            shared.stream("s1").append(utf8("on"));
+            assertThat(texts(reader)).containsExactly("on");
+        }
+    }
+
+    @Test
+    void removalsOutliveARewriteWhileWhatTheyRemovedIsInAnEarlierSegment() throws IOException {
+        try (SharedLog shared = host.open()) {
+            shared.apply(new Changes()
+                    .add("slow", new byte[3500])
+                    .add("dropped", utf8("x"))
+                    .put("slow", "v", utf8("x"))
+                    .add("cut", utf8("x")));
+            shared.stream("quick").append(new byte[3000]);
+            shared.apply(new Changes().drop("dropped").remove("slow", "v").truncateFrom("cut", 0));
+            for (int i = 1; i < 20; i++) {
+                shared.apply(new Changes().add("quick", new byte[3000]).trimBefore("quick", i));
+                host.background.tick();
+            }
+        }
+        long second;
+        try (LogView carrier = Forelog.openView(Host.LOG, host.options())) {
+            assertThat(carrier.stats().segments().get(1).bytes()).isLessThan(1000);
+            second = carrier.stats().segments().get(1).nextSequence();
+        }
+        Forelog.copy(Host.LOG, "testkit:copy", LogPart.all().to(second), host.options());
+        try (SharedLogView withoutSnapshot = SharedLog.openView("testkit:copy", host.options())) {
+            assertThat(withoutSnapshot.streams()).containsExactly("cut", "quick", "slow");
+            assertThat(withoutSnapshot.stream("slow").valueNames()).isEmpty();
+            assertThat(withoutSnapshot.stream("cut").nextSequence()).isZero();
         }
     }
 

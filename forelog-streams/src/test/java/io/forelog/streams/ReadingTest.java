@@ -120,6 +120,24 @@ class ReadingTest {
     }
 
     @Test
+    void readerIsNotMisledByMoreTruncationsThanAreRemembered() throws IOException {
+        try (SharedLog shared = Host.withDirectory(1, Options.defaults()).open()) {
+            LogStream stream = shared.stream("a");
+            fill(stream, 3);
+            LogReader overtaken = stream.reader(3);
+            stream.truncateFrom(2);
+            fill(stream, 6);
+            LogReader safe = stream.reader(8);
+            for (int i = 0; i < 70; i++) {
+                fill(stream, 2);
+                stream.truncateFrom(stream.nextSequence() - 1);
+            }
+            assertThat(texts(safe)).hasSize(70);
+            assertThatThrownBy(overtaken::next).hasMessageContaining("truncated from sequence 2");
+        }
+    }
+
+    @Test
     void waitingReaderIsWokenByItsOwnStreamAlone() throws Exception {
         try (SharedLog shared = SharedLog.open(directory);
                 LogReader reader = shared.stream("quiet").reader(0)) {

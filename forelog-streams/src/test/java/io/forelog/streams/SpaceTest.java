@@ -233,6 +233,91 @@ class SpaceTest {
     }
 
     @Test
+    void cappedLogWithManyValuesGoesOnBehindOneSlowRecord() throws IOException {
+        try (SharedLog shared = Limit.CAP.host().open()) {
+            shared.stream("slow").append(new byte[10]);
+            for (int i = 0; i < 2000; i++) {
+                shared.stream("group-" + i).put("vote", new byte[30]);
+            }
+            for (int i = 0; i < 3000; i++) {
+                shared.apply(new Changes().add("quick", new byte[1000]).trimBefore("quick", i));
+            }
+            assertThat(shared.stats().log().bytes()).isLessThanOrEqualTo(1 << 20);
+        }
+    }
+
+    @Test
+    void cappedLogThatIsTrimmedRecordByRecordTakesAppendsAgain() throws IOException {
+        Host host = Host.withDirectory(1, Options.defaults().withSizeCap(256 << 10));
+        host.tuning = Tuning.USUAL;
+        try (SharedLog shared = host.open()) {
+            shared.stream("slow").append(new byte[10]);
+            LogStream quick = shared.stream("quick");
+            assertThatThrownBy(() -> {
+                        while (true) {
+                            quick.write(new byte[16]);
+                        }
+                    })
+                    .isInstanceOf(LogFullException.class)
+                    .hasMessageContaining("keeps room for removals");
+            long most = 0;
+            for (long sequence = 1; sequence <= quick.nextSequence(); sequence++) {
+                quick.trimBefore(sequence);
+                most = Math.max(most, shared.stats().log().bytes());
+            }
+            assertThat(most).isLessThanOrEqualTo(256 << 10);
+            quick.append(new byte[100_000]);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 4096})
+    void fullDiskKeepsAWayOutOfManySmallTrims(int padding) throws IOException {
+        Host host = Host.withDirectory(1, Options.defaults().withFlushPadding(padding));
+        host.disk.setCapacity(2 << 20);
+        host.tuning = Tuning.USUAL;
+        try (SharedLog shared = host.open()) {
+            assertThat(fill(shared, 30)).isNotNull();
+        }
+        try (SharedLog shared = host.open()) {
+            assertThatThrownBy(() -> {
+                        for (int i = 0; ; i++) {
+                            LogStream stream = shared.stream("s" + (1 + i % 29));
+                            stream.trimBefore(stream.firstSequence() + 1);
+                        }
+                    })
+                    .isInstanceOf(LogFullException.class);
+        }
+        try (SharedLog shared = host.open()) {
+            Changes all = new Changes();
+            shared.streams().forEach(all::drop);
+            shared.apply(all);
+            shared.stream("s0").append(new byte[1 << 20]);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void removalsDoNotPileUpBehindASlowStream(boolean ofStreams) throws IOException {
+        Host host = Host.withDirectory(1, Options.defaults().withSegmentSize(16 << 10));
+        try (SharedLog shared = host.open()) {
+            shared.stream("slow").append(new byte[10]);
+            for (int round = 0; round < 300; round++) {
+                Changes changes = new Changes();
+                for (int i = 100 * round; i < 100 * round + 100; i++) {
+                    String name = "name-" + i;
+                    Changes unused = ofStreams
+                            ? changes.reset(name, 0).drop(name)
+                            : changes.put("slow", name, new byte[1]).remove("slow", name);
+                }
+                shared.apply(changes);
+                host.background.tick();
+            }
+            assertThat(shared.stats().log().bytes()).isLessThan(4 * (16 << 10));
+        }
+    }
+
+    @Test
     void appendThatWaitsForRoomKeepsNoTrimOut() throws Exception {
         Options options = Options.defaults().withSizeCap(256 << 10);
         try (SharedLog shared = SharedLog.open(directory, options)) {

@@ -24,8 +24,11 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A node's log, as the records of its group's stream. Each call that changes it is one set of changes. Reads never wait for one. */
+/** A node's log, as the records of its group's stream. Reads never wait for a change. */
 final class StreamLogStorage implements LogStorage {
+    /** JRaft hands over many entries at once, however large. Each must fit the batch limit, but not all together. */
+    private static final int MOST_SET_BYTES = 1 << 20;
+
     /** What there is between an {@code init} and a {@code shutdown}. */
     private record Session(
             LogStream stream,
@@ -165,7 +168,24 @@ final class StreamLogStorage implements LogStorage {
         if (entries == null || entries.isEmpty()) {
             return 0;
         }
-        return change("append to", entries, edit -> {}) ? entries.size() : 0;
+        int done = 0;
+        while (done < entries.size()) {
+            int end = done;
+            for (long bytes = 0;
+                    end < entries.size() && (end == done || bytes + bytesOf(entries.get(end)) <= MOST_SET_BYTES);
+                    end++) {
+                bytes += bytesOf(entries.get(end));
+            }
+            if (!change("append to", entries.subList(done, end), edit -> {})) {
+                break;
+            }
+            done = end;
+        }
+        return done;
+    }
+
+    private static int bytesOf(LogEntry entry) {
+        return entry.getData() == null ? 0 : entry.getData().remaining();
     }
 
     @Override

@@ -22,6 +22,7 @@ import com.alipay.sofa.jraft.storage.LogStorage;
 import com.alipay.sofa.jraft.storage.RaftMetaStorage;
 import com.alipay.sofa.jraft.storage.impl.RocksDBLogStorage;
 import io.forelog.Forelog;
+import io.forelog.Options;
 import io.forelog.RepairMode;
 import io.forelog.streams.SharedLog;
 import io.forelog.testkit.SimulatedDisk;
@@ -251,6 +252,20 @@ class StoragesTest {
             assertThat(init(own).getLastConfiguration().getId()).isEqualTo(new LogId(1, 1));
             assertThat(read.get()).isLessThan(64 << 10);
             assertThat(own.getLastLogIndex()).isEqualTo(49_999);
+        }
+    }
+
+    @Test
+    void entriesNeedFitTheBatchLimitOnlyOneByOne() throws IOException {
+        try (SharedLog limited =
+                SharedLog.open(directory.resolve("limited"), Options.defaults().withBatchLimit(2 << 20))) {
+            LogStorage own = new ForelogServiceFactory(limited).createLogStorage("unused", new RaftOptions());
+            init(own);
+            List<LogEntry> entries = data(1, 7, 1);
+            entries.forEach(
+                    entry -> entry.setData(ByteBuffer.allocate(entry.getId().getIndex() < 6 ? 900_000 : 3 << 20)));
+            assertThat(own.appendEntries(entries)).isEqualTo(5);
+            assertThat(own.getLastLogIndex()).isEqualTo(5);
         }
     }
 

@@ -89,6 +89,11 @@ final class Chunks {
         next++;
     }
 
+    /** A node that gets the entry itself gives up a transfer without a word, and may take a snapshot of its own there. */
+    void forgetUnfinished(long index) {
+        snapshots.computeIfPresent(index, (same, snapshot) -> snapshot.isComplete() ? snapshot : null);
+    }
+
     /** Forgets the snapshots before the last complete one, and returns the first sequence that is still needed. */
     long dropOlder() {
         Snapshot last = lastComplete();

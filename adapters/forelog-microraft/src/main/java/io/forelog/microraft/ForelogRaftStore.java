@@ -217,6 +217,7 @@ public final class ForelogRaftStore implements RaftStore {
             submit(changes.add(entries.name(), serializer.logEntrySerializer().serialize(entry)));
             first = startsAnew ? index : first;
             next = index + 1;
+            chunks.forgetUnfinished(index);
         }
     }
 

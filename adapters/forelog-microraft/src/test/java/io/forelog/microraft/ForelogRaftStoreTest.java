@@ -134,6 +134,15 @@ class ForelogRaftStoreTest {
     }
 
     @Test
+    void ownSnapshotTakesThePlaceOfATransferThatWasGivenUp() throws IOException {
+        store.persistSnapshotChunk(chunk(3, 1, 1, 2, "from the leader"));
+        persist(1, 5, 1);
+        store.persistSnapshotChunk(chunk(3, 1, 0, 2, "a"));
+        store.persistSnapshotChunk(chunk(3, 1, 1, 2, "b"));
+        assertThat(flushAndCrash()).isEqualTo("3[a, b] 4/1");
+    }
+
+    @Test
     void conflictingChunksAreRefusedUntilTheOldOnesAreDeleted() throws IOException {
         store.persistSnapshotChunk(chunk(5, 1, 0, 1, "earlier"));
         store.persistSnapshotChunk(chunk(9, 1, 0, 2, "a"));

@@ -110,6 +110,7 @@ final class ValueFiles {
             // The worse copy goes first, or a crash could leave an older value in charge.
             int best = CopyPair.read(new Found(name)).bestIndex();
             for (int copy : new int[] {1 - best, best}) {
+                deleteUnfinished(name, copy);
                 directory.delete(FileNames.copy(name, copy));
                 directory.sync();
             }
@@ -184,13 +185,25 @@ final class ValueFiles {
         // A copy appears under its name only when it is whole. So a value without a whole copy is always damage, and
         // never a creation that was cut short. A file with a second name is replaced too, and so stays as it is there.
         String unfinished = FileNames.unfinishedCopy(name, copy);
+        deleteUnfinished(name, copy);
+        directory.create(unfinished);
+        try {
+            overwrite(unfinished, value);
+        } catch (IOException e) {
+            Closeable remains = () -> deleteUnfinished(name, copy); // It may have taken the last room on the disk.
+            try (remains) {
+                throw e;
+            }
+        }
+        directory.rename(unfinished, file);
+        directory.sync();
+    }
+
+    private void deleteUnfinished(String name, int copy) throws IOException {
+        String unfinished = FileNames.unfinishedCopy(name, copy);
         if (directory.links(unfinished) > 0) {
             directory.delete(unfinished);
         }
-        directory.create(unfinished);
-        overwrite(unfinished, value);
-        directory.rename(unfinished, file);
-        directory.sync();
     }
 
     private void overwrite(String name, ValueCopy value) throws IOException {

@@ -10,7 +10,7 @@ public final class ValueNames {
     public static final String MANIFEST = "manifest";
     public static final String TOMBSTONES = "expired-tombstones";
     public static final String FAILURES = "background-failures";
-    public static final String RESERVE = "reserved-space";
+    public static final List<String> RESERVES = List.of("reserved-space", "reserved-space-last");
 
     /** Prefixes: of a cursor, of the hold of a running copy, and of what a repair has saved of a damaged value. */
     public static final String CURSOR = "cursor-";
@@ -24,13 +24,13 @@ public final class ValueNames {
         return name.equals(MANIFEST)
                 || name.equals(TOMBSTONES)
                 || name.equals(FAILURES)
-                || name.equals(RESERVE)
+                || RESERVES.contains(name)
                 || name.startsWith(CURSOR)
                 || name.startsWith(COPY)
                 || (name.startsWith(REMAINS)
                         && name.matches(
                                 REMAINS
-                                        + "(manifest|cursor-.*|expired-tombstones|background-failures|reserved-space|copy-hold-.*)-[0-9]"));
+                                        + "(manifest|cursor-.*|expired-tombstones|background-failures|reserved-space(-last)?|copy-hold-.*)-[0-9]"));
     }
 
     /** The values in a storage that are a log's. */
