@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
 public final class SharedLog extends SharedLogView {
     private final Forelog log;
     private final Submitting submitting;
-    private final Upkeep upkeep;
+    final Upkeep upkeep;
 
     /** What went wrong with the last snapshot, for the caller who closes the log. */
     private final AtomicReference<@Nullable LogException> closingError = new AtomicReference<>();

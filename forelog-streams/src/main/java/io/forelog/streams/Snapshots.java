@@ -83,24 +83,13 @@ final class Snapshots {
      * @return false if there was no room
      */
     boolean write(boolean urgent) throws LogException {
-        // The parts of an attempt that was refused then lie before the start, and cannot be taken for this one's.
-        sequencer.sync();
-        long[] at = table.read(() -> new long[] {table.position, table.nextNumber});
-        long start = at[0];
-        long limit = at[1];
-        long end;
-        long from = 0;
         try {
-            do {
-                FieldWriter part = new FieldWriter();
-                long number = from;
-                from = table.read(() -> SnapshotPart.write(table, number, limit, part));
-                Sequencer.Work work = draft -> {
-                    draft.addPart(number, start, part);
-                    return draft.position() + 1;
-                };
-                end = sequencer.add(work, draft -> urgent, null, true).result();
-            } while (from < limit);
+            Taking snapshot = new Taking(urgent);
+            boolean more = true;
+            while (more) {
+                more = snapshot.step();
+            }
+            return true;
         } catch (LogException e) {
             if (!isLackOfRoom(e)) {
                 throw e;
@@ -108,12 +97,44 @@ final class Snapshots {
             sequencer.sync();
             return false;
         }
-        // First durable, then named, and only then may anything before it go.
-        sequencer.sync();
-        Carrier.Counted next = new Carrier.Counted(start, end);
-        carrier.count(next);
-        counted = next;
-        return true;
+    }
+
+    /** A snapshot that is being written. */
+    final class Taking {
+        private final boolean urgent;
+        private final long start;
+        private final long limit;
+        private long from;
+
+        Taking(boolean urgent) throws LogException {
+            this.urgent = urgent;
+            // The parts of an attempt that was refused then lie before the start, and cannot be taken for this one's.
+            sequencer.sync();
+            long[] now = table.read(() -> new long[] {table.position, table.nextNumber});
+            this.start = now[0];
+            this.limit = now[1];
+        }
+
+        /** Adds the next part, and returns whether there are more. After the last, the snapshot counts. */
+        boolean step() throws LogException {
+            FieldWriter part = new FieldWriter();
+            long to = table.read(() -> SnapshotPart.write(table, from, limit, part));
+            Sequencer.Work work = draft -> {
+                draft.addPart(from, start, part);
+                return draft.position() + 1;
+            };
+            long end = sequencer.add(work, draft -> urgent, null, true).result();
+            from = to;
+            if (from < limit) {
+                return true;
+            }
+            // First durable, then named, and only then may anything before it go.
+            sequencer.sync();
+            Carrier.Counted next = new Carrier.Counted(start, end);
+            carrier.count(next);
+            counted = next;
+            return false;
+        }
     }
 
     private boolean isLackOfRoom(LogException error) {

@@ -31,7 +31,7 @@ final class Upkeep {
     private final Space space;
     private final StreamTable table;
     private final Sequencer sequencer;
-    private final Snapshots snapshots;
+    final Snapshots snapshots;
     private final Liveness liveness;
     private final Reclaiming reclaiming;
     private final long intervalBytes;

@@ -130,8 +130,10 @@ final class CrashSchedule {
 
     private void step() throws IOException {
         int choice = random.nextInt(100);
-        if (choice < 72) {
+        if (choice < 68) {
             change();
+        } else if (choice < 72) {
+            snapshotAmidChanges();
         } else if (choice < 82) {
             host.background.runReady();
         } else if (choice < 89) {
@@ -180,6 +182,20 @@ final class CrashSchedule {
             assertThat(setUp).isIn(SetUp.CAPPED, SetUp.RING);
             models.remove(number);
             empty();
+        }
+    }
+
+    /** As when other threads go on. It is given up if the log has taken another meanwhile, which its lock would prevent. */
+    private void snapshotAmidChanges() throws IOException {
+        Snapshots snapshots = log.upkeep.snapshots;
+        long before = snapshots.start();
+        Snapshots.Taking snapshot = snapshots.new Taking(false);
+        try {
+            do {
+                change();
+            } while (snapshots.start() == before && snapshot.step());
+        } catch (LogFullException e) {
+            assertThat(setUp).isIn(SetUp.CAPPED, SetUp.RING);
         }
     }
 

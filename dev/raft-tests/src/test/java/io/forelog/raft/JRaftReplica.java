@@ -57,6 +57,7 @@ final class JRaftReplica extends Replica {
             options.setSnapshotIntervalSecs(group == 0 ? -1 : 3);
             options.setInitialConf(new Configuration(peers));
             options.setElectionTimeoutMs(1500);
+            options.setRpcInstallSnapshotTimeout(10_000);
             options.setFsm(new Listing(replica.applied.get(group)));
             options.setSharedTimerPool(true);
             options.setSharedElectionTimer(true);
