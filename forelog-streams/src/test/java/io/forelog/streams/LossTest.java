@@ -89,6 +89,20 @@ class LossTest {
     }
 
     @Test
+    void streamThatALaterSnapshotLacksStaysDroppedThoughTheDropIsLost() throws IOException {
+        fill();
+        try (SharedLog shared = host.open()) {
+            shared.apply(new Changes().drop("s2").add("s0", utf8("<with the drop>")));
+            shared.stream("s1").append(utf8("enough for a snapshot. ".repeat(100)));
+        }
+        damage("/log", "<with the drop>");
+        repair(host, RepairMode.SALVAGE);
+        try (SharedLog shared = host.open()) {
+            assertThat(shared.streams()).containsExactly("s0", "s1");
+        }
+    }
+
+    @Test
     void salvageLeavesAGapAndAMarkThatStaysUntilItIsAccepted() throws IOException {
         fill();
         damage("/log", "<s1 5>");

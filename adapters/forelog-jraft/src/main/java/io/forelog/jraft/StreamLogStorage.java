@@ -21,10 +21,11 @@ import java.util.List;
 import java.util.NavigableSet;
 import java.util.TreeSet;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A node's log, as the records of its group's stream. Reads never wait for a change. */
+/** A node's log, as the records of its group's stream. Reads never wait for a sync. */
 final class StreamLogStorage implements LogStorage {
     /** JRaft hands over many entries at once, however large. Each must fit the batch limit, but not all together. */
     private static final int MOST_SET_BYTES = 1 << 20;
@@ -45,6 +46,12 @@ final class StreamLogStorage implements LogStorage {
     private final NavigableSet<Long> configurations = new TreeSet<>();
     private volatile @Nullable Session session;
     private volatile Numbering numbering = Numbering.startingAt(0);
+
+    /**
+     * JRaft checks that it has an index, and reads the entry without its lock. If a removal comes between the two, it stops the node as
+     * corrupt. So a removal lets the reads that have begun end first.
+     */
+    private final ReentrantReadWriteLock reading = new ReentrantReadWriteLock();
 
     StreamLogStorage(SharedLog shared, String uri) {
         this.shared = shared;
@@ -118,6 +125,15 @@ final class StreamLogStorage implements LogStorage {
     /** An entry that cannot be read is an exception. JRaft would take null for an entry of term 0, and vote or truncate by that. */
     @Override
     public @Nullable LogEntry getEntry(long index) {
+        reading.readLock().lock();
+        try {
+            return read(index);
+        } finally {
+            reading.readLock().unlock();
+        }
+    }
+
+    private @Nullable LogEntry read(long index) {
         Session open = session;
         Numbering now = numbering;
         if (open == null || !now.has(index)) {
@@ -215,6 +231,12 @@ final class StreamLogStorage implements LogStorage {
         });
     }
 
+    @SuppressWarnings("LockNotBeforeTry")
+    private void awaitReads() {
+        reading.writeLock().lock();
+        reading.writeLock().unlock();
+    }
+
     /** Makes the removals, and then appends the entries. */
     private boolean change(String verb, List<LogEntry> entries, Consumer<Edit> removals) {
         changing.lock();
@@ -227,6 +249,9 @@ final class StreamLogStorage implements LogStorage {
                         entry.getId().getIndex(),
                         open.encoder.encode(entry),
                         entry.getType() == EnumOutter.EntryType.ENTRY_TYPE_CONFIGURATION);
+            }
+            if (entries.isEmpty()) {
+                awaitReads();
             }
             shared.apply(edit.finish());
             if (edit.cutIndex != Long.MAX_VALUE) {

@@ -112,6 +112,32 @@ class StoragesTest {
         return LongStream.range(from, to).mapToObj(index -> data(index, term)).toList();
     }
 
+    @Test
+    void readThatHasBegunGetsItsEntryThoughATrimComes() throws Exception {
+        SimulatedDisk disk = new SimulatedDisk(1);
+        try (SharedLog slow = SharedLog.open(disk.path("/log"))) {
+            LogStorage log = new ForelogServiceFactory(slow).createLogStorage("unused", new RaftOptions());
+            init(log);
+            log.appendEntries(data(1, 10, 1));
+            Thread reader = Thread.currentThread();
+            Thread trimmer = new Thread(() -> log.truncatePrefix(5));
+            AtomicLong firstDuringTheRead = new AtomicLong();
+            disk.intercept((operation, path, bytes) -> {
+                if (Thread.currentThread() == reader && trimmer.getState() == Thread.State.NEW) {
+                    trimmer.start();
+                    while (trimmer.getState() == Thread.State.RUNNABLE) {
+                        Thread.onSpinWait();
+                    }
+                    firstDuringTheRead.set(log.getFirstLogIndex());
+                }
+            });
+            assertThat(log.getEntry(2)).isEqualTo(data(2, 1));
+            trimmer.join();
+            assertThat(firstDuringTheRead).hasValue(1);
+            assertThat(log.getEntry(2)).isNull();
+        }
+    }
+
     @ParameterizedTest
     @ValueSource(longs = {0, 1, 100})
     void randomCallsAgreeWithRocksDb(long start) throws IOException {

@@ -160,6 +160,7 @@ final class JRaftCalls {
         try (Groups groups = new Groups(contender, directory.resolve("appends"), 1)) {
             LogStorage storage = groups.storages.get(0);
             figures.put(APPENDS, BATCH * rateFor(Appends.TURN_NANOS, call -> append(storage, 1 + BATCH * call, BATCH)));
+            append(storage, storage.getLastLogIndex() + 1, 1000); // A slow turn may have left fewer.
             long last = storage.getLastLogIndex();
             figures.put(
                     TERMS,
