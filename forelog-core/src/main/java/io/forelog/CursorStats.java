@@ -1,15 +1,22 @@
 package io.forelog;
 
+import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
+import io.forelog.read.Backlog;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
 
 /** One cursor at one moment. Immutable. */
 public final class CursorStats {
     private final String name;
     private final SavedCursor saved;
     private final Manifest manifest;
+    private final LogStats.Times times;
 
-    CursorStats(String name, SavedCursor saved, Manifest manifest) {
+    CursorStats(String name, SavedCursor saved, Manifest manifest, LogStats.Times times) {
+        this.times = times;
         this.name = name;
         this.saved = saved;
         this.manifest = manifest;
@@ -28,6 +35,28 @@ public final class CursorStats {
     /** {@return how many sequences lie between it and the end of the log} */
     public long lag() {
         return Math.max(0, manifest.nextSequence() - sequence());
+    }
+
+    /** {@return about how many stored bytes the log has from the cursor on} */
+    public long lagBytes() {
+        return Backlog.bytesFrom(manifest, sequence());
+    }
+
+    /**
+     * Tells how old the next record to read is, by its timestamp. For an offloaded record, that of the newest such record counts.
+     *
+     * @return the age, which is zero at the end of the log; nothing if the record cannot be read
+     */
+    public Optional<Duration> lagTime() {
+        long next = Math.max(sequence(), manifest.firstSequence());
+        if (next >= manifest.nextSequence()) {
+            return Optional.of(Duration.ZERO);
+        }
+        Optional<Instant> written = manifest.tier() instanceof Link link && next < link.localStart()
+                ? Optional.of(Instant.ofEpochMilli(link.offloadedTimestamp()))
+                : times.at(next);
+        Instant now = Instant.ofEpochMilli(times.nowMillis());
+        return written.map(time -> time.isAfter(now) ? Duration.ZERO : Duration.between(time, now));
     }
 
     /** {@return whether records that it had passed were truncated since it was saved, which moved it back to the cut} */

@@ -54,7 +54,7 @@ final class Errors {
             case FULL -> new LogFullException(message, refused, cause);
             case KEY -> new LogKeyException(message, refused, cause);
             case NO_SUCH_LOG -> new NoSuchLogException(message, refused, cause);
-            case NO_SUCH_RECORD -> new NoSuchRecordException(message, refused, cause);
+            case NO_SUCH_RECORD -> new NoSuchRecordException(message, refused, fault.missedRecords(), cause);
             case UNEXPECTED_SEQUENCE -> new UnexpectedSequenceException(message, refused, cause);
         };
     }

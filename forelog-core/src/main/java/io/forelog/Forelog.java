@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -352,6 +353,11 @@ public final class Forelog extends LogView {
     }
 
     @Override
+    long capacity() {
+        return Math.min(super.capacity(), owner.tools().write().capBytes());
+    }
+
+    @Override
     long waitingSince(Snapshot now) {
         return requireNonNull(shipper).waitingSince();
     }
@@ -386,6 +392,18 @@ public final class Forelog extends LogView {
      */
     public long append(ByteBuffer value) throws LogException {
         return append(requireNonNull(value), LogWriter.ANY_SEQUENCE);
+    }
+
+    /**
+     * Adds a record with a key, as {@link #append(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence
+     * @throws LogException if it is not known to be durable
+     */
+    public long append(byte @Nullable [] key, byte @Nullable [] value) throws LogException {
+        return append(new LogBatch().add(key, value));
     }
 
     /**
@@ -432,6 +450,17 @@ public final class Forelog extends LogView {
     }
 
     /**
+     * Adds a record with a key, as {@link #appendAsync(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence once it is durable, or else a {@link LogException}
+     */
+    public CompletableFuture<Long> appendAsync(byte @Nullable [] key, byte @Nullable [] value) {
+        return appendAsync(new LogBatch().add(key, value));
+    }
+
+    /**
      * Adds a batch as {@link #appendAsync(byte[])} does.
      *
      * @param batch the records
@@ -464,6 +493,18 @@ public final class Forelog extends LogView {
     }
 
     /**
+     * Adds a record with a key, as {@link #write(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence
+     * @throws LogException if it was refused
+     */
+    public long write(byte @Nullable [] key, byte @Nullable [] value) throws LogException {
+        return write(new LogBatch().add(key, value));
+    }
+
+    /**
      * Adds a batch as {@link #write(byte[])} does.
      *
      * @param batch the records
@@ -480,6 +521,58 @@ public final class Forelog extends LogView {
         } catch (IOException e) {
             throw Errors.translate(location, e);
         }
+    }
+
+    /**
+     * Adds a record as {@link #write(byte[])} does, unless that would mean waiting: for room in the buffer, for a change such as a
+     * truncation, for a segment that is not made yet, or for room in a full log. It starts what it would have waited for, so a later call can succeed.
+     *
+     * @param value the record's value
+     * @return its sequence, or nothing if it was not taken
+     * @throws LogException if it was refused for good, as by a log that has failed
+     */
+    public OptionalLong tryWrite(byte[] value) throws LogException {
+        return tryWrite(requireNonNull(value), LogWriter.ANY_SEQUENCE);
+    }
+
+    /**
+     * Adds a record as {@link #tryWrite(byte[])} does.
+     *
+     * @param value the record's value: the buffer's remaining bytes. Its position does not move
+     * @return its sequence, or nothing if it was not taken
+     * @throws LogException if it was refused for good
+     */
+    public OptionalLong tryWrite(ByteBuffer value) throws LogException {
+        return tryWrite(requireNonNull(value), LogWriter.ANY_SEQUENCE);
+    }
+
+    /**
+     * Adds a batch as {@link #tryWrite(byte[])} does: all of it, or none.
+     *
+     * @param batch the records
+     * @return the first one's sequence, or nothing if they were not taken
+     * @throws LogException if they were refused for good
+     */
+    public OptionalLong tryWrite(LogBatch batch) throws LogException {
+        return tryWrite(batch.records(), batch.expectedFirst());
+    }
+
+    private OptionalLong tryWrite(Object records, long expectedFirst) throws LogException {
+        try {
+            long sequence = writer.tryWrite(records, expectedFirst);
+            return sequence == LogWriter.NOT_TAKEN ? OptionalLong.empty() : OptionalLong.of(sequence);
+        } catch (IOException e) {
+            throw Errors.translate(location, e);
+        }
+    }
+
+    /**
+     * Does what {@link #sync} does without waiting. The future completes in turn with those of {@link #appendAsync(byte[])}, or at once if all is durable.
+     *
+     * @return the sequence after the records that were added before this call, once they are durable; or else a {@link LogException}
+     */
+    public CompletableFuture<Long> syncAsync() {
+        return writer.syncAsync();
     }
 
     /**

@@ -90,7 +90,7 @@ final class Location {
         }
     }
 
-    private static @Nullable Set<String> propertiesOf(String scheme) {
+    static @Nullable Set<String> propertiesOf(String scheme) {
         if (scheme.equals("ring")) {
             return RingSettings.propertyNames();
         }

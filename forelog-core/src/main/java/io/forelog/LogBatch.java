@@ -2,6 +2,7 @@ package io.forelog;
 
 import io.forelog.format.RecordList;
 import io.forelog.write.LogWriter;
+import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -50,6 +51,37 @@ public final class LogBatch {
      */
     public LogBatch add(byte @Nullable [] key, byte @Nullable [] value, long timestamp) {
         records.add(key, value, true, timestamp);
+        return this;
+    }
+
+    /**
+     * Adds a record without a key from a buffer. The parameter is no {@code ByteBuffer}, since {@code add(null)} would then not compile.
+     *
+     * @param buffer a {@link ByteBuffer}, whose remaining bytes are the value. Its position does not move
+     * @return this batch
+     * @throws IllegalArgumentException if it is anything else
+     */
+    public LogBatch add(Object buffer) {
+        if (!(buffer instanceof ByteBuffer value)) {
+            throw new IllegalArgumentException("a value must be a byte[] or a ByteBuffer, not a "
+                    + buffer.getClass().getName());
+        }
+        return add(null, value);
+    }
+
+    /**
+     * Adds a record from the remaining bytes of buffers, whose positions do not move.
+     *
+     * @param key the key, or null for none
+     * @param value the value, or null for a tombstone
+     * @param timestamp one, in milliseconds since 1970; or none, for the time of the append
+     * @return this batch
+     */
+    public LogBatch add(@Nullable ByteBuffer key, @Nullable ByteBuffer value, long... timestamp) {
+        if (timestamp.length > 1) {
+            throw new IllegalArgumentException("a record has one timestamp, not " + timestamp.length);
+        }
+        records.addBuffers(key, value, timestamp.length == 1, timestamp.length == 1 ? timestamp[0] : 0);
         return this;
     }
 

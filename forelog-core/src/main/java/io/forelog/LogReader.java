@@ -177,6 +177,10 @@ public final class LogReader implements AutoCloseable {
         return key.of(current().buffer(), record.keyOffset(), record.keyLength());
     }
 
+    StoredRecord copy() {
+        return new StoredRecord(current());
+    }
+
     /** Releases the reader's memory, and ends a wait in {@link #next(Duration)}. Any thread may call it, also again. */
     @Override
     public void close() {

@@ -10,8 +10,10 @@ import io.forelog.format.SavedCursor;
 import io.forelog.holds.Hold;
 import io.forelog.manifest.Snapshot;
 import io.forelog.storage.Storage;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +37,22 @@ public final class LogStats {
     private final LogState state;
     private final @Nullable WriteStats writes;
     private final @Nullable ArchiveStats archive;
+    private final Times times;
+    private final long capacity;
+
+    /** The timestamps of some records, by their sequences, and the present time. */
+    record Times(Map<Long, Long> bySequence, long nowMillis) {
+        Optional<Instant> at(long sequence) {
+            return Optional.ofNullable(bySequence.get(sequence)).map(Instant::ofEpochMilli);
+        }
+    }
+
+    static Set<Long> sequencesToDate(Snapshot log, Map<String, SavedCursor> cursors) {
+        Set<Long> sequences = new HashSet<>(List.of(log.firstSequence(), log.nextSequence() - 1));
+        cursors.values()
+                .forEach(cursor -> sequences.add(Math.max(log.firstSequence(), cursor.position(log.manifest()))));
+        return sequences;
+    }
 
     LogStats(
             Storage storage,
@@ -45,7 +63,11 @@ public final class LogStats {
             Map<String, String> failures,
             LogState state,
             @Nullable WriteStats writes,
-            @Nullable ArchiveStats archive) {
+            @Nullable ArchiveStats archive,
+            Times times,
+            long capacity) {
+        this.times = times;
+        this.capacity = capacity;
         this.archive = archive;
         holds.forEach(hold -> this.holds.put(hold.holder(), hold.sequence()));
         this.failures = failures;
@@ -57,7 +79,7 @@ public final class LogStats {
         Fault first = snapshot.damage() == null ? cursorDamage : Fault.damaged(snapshot.damage());
         this.damage = first == null ? null : Errors.damageOf(first);
         this.cursors = saved.entrySet().stream()
-                .map(cursor -> new CursorStats(cursor.getKey(), cursor.getValue(), manifest))
+                .map(cursor -> new CursorStats(cursor.getKey(), cursor.getValue(), manifest, times))
                 .toList();
     }
 
@@ -95,6 +117,21 @@ public final class LogStats {
     /** {@return the durable end of the log; with {@link #damage()}, as far as it is known} */
     public long nextSequence() {
         return manifest.nextSequence();
+    }
+
+    /** {@return the timestamp of the first record; nothing if there is none, or it is offloaded or cannot be read} */
+    public Optional<Instant> firstTimestamp() {
+        return times.at(firstSequence());
+    }
+
+    /** {@return the timestamp of the last record, on the same terms. Without its key or codec, that of a record shortly before it} */
+    public Optional<Instant> lastTimestamp() {
+        return times.at(nextSequence() - 1);
+    }
+
+    /** {@return the most that {@link #bytes()} can be, by the size of a ring or this owner's cap; otherwise nothing} */
+    public OptionalLong capacity() {
+        return capacity == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(capacity);
     }
 
     /** {@return the size of all local segments, without space that is set aside for more} */

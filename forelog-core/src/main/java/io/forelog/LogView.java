@@ -1,5 +1,7 @@
 package io.forelog;
 
+import static java.util.Objects.requireNonNull;
+
 import io.forelog.archive.Lag;
 import io.forelog.connection.BackgroundFailures;
 import io.forelog.connection.Notes;
@@ -20,6 +22,7 @@ import io.forelog.read.ForwardReader;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.ReverseReader;
 import io.forelog.read.TimeSearch;
+import io.forelog.read.Timestamps;
 import io.forelog.storage.SegmentId;
 import io.forelog.storage.support.ValueNames;
 import java.io.Closeable;
@@ -34,6 +37,7 @@ import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,6 +50,7 @@ public sealed class LogView implements Closeable permits Forelog {
     final String location;
     final ReadAccess access;
     private final Cursors cursors;
+    private final Timestamps timestamps;
     private final AtomicBoolean closed = new AtomicBoolean();
 
     final Clock clock;
@@ -54,6 +59,7 @@ public sealed class LogView implements Closeable permits Forelog {
         this.clock = clock;
         this.access = access;
         this.cursors = new Cursors(access);
+        this.timestamps = new Timestamps(access);
         this.location = access.life().location();
     }
 
@@ -205,6 +211,46 @@ public sealed class LogView implements Closeable permits Forelog {
     public final LogReader reverseReader(long from, long to) throws LogException {
         requireRange(from, to);
         return new LogReader(location, Errors.call(location, () -> new ReverseReader(access, from, to)));
+    }
+
+    /**
+     * Streams the records that the log has now, from a sequence on.
+     *
+     * @param from the first sequence to deliver
+     * @return copies of the records. The caller must close the stream. Trouble on the way is an {@link java.io.UncheckedIOException} around a {@link LogException}
+     * @throws LogException as {@link #reader(long)} does
+     */
+    public final Stream<StoredRecord> records(long from) throws LogException {
+        return records(from, Math.max(from, nextSequence()));
+    }
+
+    /**
+     * Streams a range of records. It does not wait at the durable end.
+     *
+     * @param from the first sequence to deliver
+     * @param to the end of the range, exclusive
+     * @return as {@link #records(long)} does
+     * @throws LogException as {@link #reader(long)} does
+     */
+    public final Stream<StoredRecord> records(long from, long to) throws LogException {
+        return Consuming.streamOf(reader(from, to));
+    }
+
+    /**
+     * Hands records to a handler in batches, from a cursor on, and saves the cursor after each batch. It waits for more at the end, and
+     * returns when the log is closed or the thread is interrupted, whose flag then stays set. After a crash or a close, the last batch may come again.
+     *
+     * @param <E> what the handler may throw
+     * @param cursor the cursor's name. If there is none, it is created at the start of the log
+     * @param mostRecords the most in one batch, which also ends after about 4 MiB. The loop does not wait for a batch to fill
+     * @param handler runs on this thread
+     * @throws NoSuchRecordException if a trim or a truncation has overtaken the cursor
+     * @throws LogException if the log is damaged, or the storage fails
+     * @throws E if the handler does; the cursor then stays before that batch
+     */
+    public final <E extends Exception> void consume(String cursor, int mostRecords, BatchHandler<E> handler)
+            throws LogException, E {
+        new Consuming(this, cursor, mostRecords).run(requireNonNull(handler));
     }
 
     private void requireRange(long from, long to) {
@@ -376,7 +422,7 @@ public sealed class LogView implements Closeable permits Forelog {
     }
 
     /**
-     * Describes the log, also when its active segment is damaged. It reads the cursors from storage.
+     * Describes the log, also when its active segment is damaged. It reads the cursors from storage, and a frame for each timestamp that it has not seen yet.
      *
      * @return the log as it is now
      * @throws LogException if the storage fails, or the manifest is damaged
@@ -399,8 +445,25 @@ public sealed class LogView implements Closeable permits Forelog {
                     ? null
                     : new ArchiveStats(
                             access, now, waitingSince(now), clock.millis(), failures.get(BackgroundFailures.SHIPPING));
-            return new LogStats(access.storage(), now, saved, damage, holds, failures, state(), writes(), archive);
+            LogStats.Times times =
+                    new LogStats.Times(timestamps.of(now, LogStats.sequencesToDate(now, saved)), clock.millis());
+            return new LogStats(
+                    access.storage(),
+                    now,
+                    saved,
+                    damage,
+                    holds,
+                    failures,
+                    state(),
+                    writes(),
+                    archive,
+                    times,
+                    capacity());
         });
+    }
+
+    long capacity() {
+        return access.storage().traits().capacity();
     }
 
     long waitingSince(Snapshot now) throws IOException {

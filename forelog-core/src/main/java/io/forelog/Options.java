@@ -21,6 +21,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Properties;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -49,6 +50,7 @@ public final class Options {
         long retentionBytes = Long.MAX_VALUE;
         Duration retentionAge = FOREVER;
         long retentionRecords = Long.MAX_VALUE;
+        long cursorLimit = Long.MAX_VALUE;
         long sizeCap = Long.MAX_VALUE;
         Duration fullWait = Duration.ZERO;
         boolean backgroundCompaction = false;
@@ -104,6 +106,24 @@ public final class Options {
     /** {@return the options that the methods without an {@code Options} argument use} */
     public static Options defaults() {
         return DEFAULTS;
+    }
+
+    /**
+     * Reads options from text, such as {@code segment-size = 16MiB} and {@code retention-age = 7d}. A name is that of a {@code with} method,
+     * in any case and with or without hyphens, dots or underscores between its words; or else a storage's property. Sizes and times are written as on the command line.
+     *
+     * @param properties all of which must be Forelog's
+     * @return the defaults, with those changed
+     * @throws IllegalArgumentException for a value that makes no sense, and for an unknown name, with the nearest known one
+     */
+    public static Options from(Properties properties) {
+        return OptionsText.parse(properties);
+    }
+
+    /** Lists the options that differ from the defaults. Of keys and of the storages' properties, it shows no content. */
+    @Override
+    public String toString() {
+        return OptionsText.describe(this);
     }
 
     /** {@return the size at which a new segment is started; a larger batch gets a segment of its own} */
@@ -303,6 +323,22 @@ public final class Options {
      */
     public Options withRetentionRecords(long count) {
         return with(copy -> copy.retentionRecords = within("the records to retain", count, 0, Long.MAX_VALUE));
+    }
+
+    /** {@return by how many bytes a cursor may lag, as {@link CursorStats#lagBytes()} counts them, and still be a hold} */
+    public long cursorLimit() {
+        return values.cursorLimit;
+    }
+
+    /**
+     * Keeps a consumer that has died from filling the log. Retention and compaction pass a cursor that lags by more than this, and its
+     * reader then gets a {@link NoSuchRecordException} that says how many records it has missed. The limit removes nothing by itself.
+     *
+     * @param bytes {@code Long.MAX_VALUE} is no limit
+     * @return a copy with that {@link #cursorLimit()}
+     */
+    public Options withCursorLimit(long bytes) {
+        return with(copy -> copy.cursorLimit = within("the cursor limit", bytes, 0, Long.MAX_VALUE));
     }
 
     /** {@return the most that appends may bring {@link LogStats#bytes()} to; segments take an eighth of it at most} */
@@ -552,7 +588,7 @@ public final class Options {
                 ownerName(),
                 expectedOwnerName(),
                 readAhead(),
-                new Retention.Limits(retentionBytes(), millis(retentionAge()), retentionRecords()),
+                new Retention.Limits(retentionBytes(), millis(retentionAge()), retentionRecords(), cursorLimit()),
                 new Compaction.Settings(backgroundCompaction(), keyMemory, millis(tombstoneAge())),
                 values.kind);
     }

@@ -34,6 +34,11 @@ public final class WriteStats {
         return reading.flushes();
     }
 
+    /** {@return how many calls that were to add records were refused, or were not taken by {@link Forelog#tryWrite(byte[])}} */
+    public long refusals() {
+        return reading.refusals();
+    }
+
     /** {@return the sum of the flushes' times, each from the start of its write to the end of its sync} */
     public Duration syncTime() {
         return Duration.ofNanos(reading.nanos());

@@ -60,7 +60,7 @@ public record ArchiveSettings(
                 name,
                 expectedName,
                 0,
-                new Retention.Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE),
+                new Retention.Limits(Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE, Long.MAX_VALUE),
                 new Compaction.Settings(false, 0, Long.MAX_VALUE),
                 null);
     }

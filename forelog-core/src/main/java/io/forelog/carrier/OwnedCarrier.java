@@ -105,6 +105,10 @@ public final class OwnedCarrier extends Carrier {
         staging.endSegment();
     }
 
+    public void countRefusal() {
+        staging.countRefusal();
+    }
+
     public void await(long flush) throws LogException {
         try {
             staging.await(flush);

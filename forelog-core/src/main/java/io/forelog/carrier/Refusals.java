@@ -15,6 +15,10 @@ public record Refusals(String location) {
         return of(Fault.Kind.NO_SUCH_RECORD, message);
     }
 
+    public LogException missed(long records, String message) {
+        return translate(Fault.missed(records, message));
+    }
+
     public LogException unexpectedSequence(String message) {
         return of(Fault.Kind.UNEXPECTED_SEQUENCE, message);
     }

@@ -13,8 +13,8 @@ import java.util.List;
 
 /** Trims what the options no longer ask to keep, as far as nothing holds it. */
 public final class Retention {
-    /** How much to keep. {@code Long.MAX_VALUE} is no limit. */
-    public record Limits(long bytes, long ageMillis, long records) {
+    /** How much to keep, and how much for the sake of a cursor. {@code Long.MAX_VALUE} is no limit. */
+    public record Limits(long bytes, long ageMillis, long records, long cursorBytes) {
         /** Whether a limit is an amount. Unlike an age, one that does not fit in the log is not reached by waiting. */
         boolean anyAmount() {
             return Math.min(bytes, records) != Long.MAX_VALUE;

@@ -32,6 +32,7 @@ public final class Fault extends IOException {
     private final Kind kind;
     private final boolean refused;
     private final transient @Nullable Damage damage;
+    private long missedRecords;
 
     private Fault(Kind kind, boolean refused, String message, @Nullable Damage damage, @Nullable Throwable cause) {
         super(message, cause);
@@ -54,8 +55,17 @@ public final class Fault extends IOException {
     }
 
     public static Fault trimmed(long sequence, long firstSequence) {
-        return refusal(
-                Kind.NO_SUCH_RECORD, "sequence " + sequence + " was trimmed: the log starts at " + firstSequence);
+        return missed(
+                sequence < 0 ? 0 : firstSequence - sequence,
+                "sequence " + sequence + " was trimmed: the log starts at " + firstSequence
+                        + (sequence < 0 ? "" : ", so " + (firstSequence - sequence) + " records were missed"));
+    }
+
+    /** A trim has passed a reader or a cursor by that many records. */
+    public static Fault missed(long records, String message) {
+        Fault fault = refusal(Kind.NO_SUCH_RECORD, message);
+        fault.missedRecords = records;
+        return fault;
     }
 
     public static Fault truncated(long cut, long reached) {
@@ -153,5 +163,9 @@ public final class Fault extends IOException {
 
     public @Nullable Damage damage() {
         return damage;
+    }
+
+    public long missedRecords() {
+        return getCause() instanceof Fault first ? first.missedRecords() : missedRecords;
     }
 }

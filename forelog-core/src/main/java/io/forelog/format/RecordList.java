@@ -35,6 +35,21 @@ public final class RecordList {
         copy(value, copy(key, at));
     }
 
+    /** The same, from buffers whose positions do not move. */
+    public void addBuffers(@Nullable ByteBuffer key, @Nullable ByteBuffer value, boolean hasTimestamp, long timestamp) {
+        int at = begin(
+                key == null ? -1 : key.remaining(), value == null ? -1 : value.remaining(), hasTimestamp, timestamp);
+        copyBuffer(value, copyBuffer(key, at));
+    }
+
+    private int copyBuffer(@Nullable ByteBuffer part, int at) {
+        if (part == null) {
+            return at;
+        }
+        part.get(part.position(), bytes, at, part.remaining());
+        return at + part.remaining();
+    }
+
     /** Adds a record that was read. */
     public void add(RecordDecoder record) {
         int at = begin(record.keyLength(), record.valueLength(), true, record.timestamp());

@@ -116,8 +116,8 @@ public final class Cursors {
     public long resumeAt(String name, SavedCursor cursor, Manifest manifest) throws IOException {
         long position = cursor.position(manifest);
         if (position < manifest.firstSequence()) {
-            throw Fault.refusal(
-                    Fault.Kind.NO_SUCH_RECORD,
+            throw Fault.missed(
+                    manifest.firstSequence() - position,
                     "the cursor " + name + " has missed " + (manifest.firstSequence() - position)
                             + " records: sequence " + position + " was trimmed, and the log starts at "
                             + manifest.firstSequence() + ". Set the cursor there to go on");

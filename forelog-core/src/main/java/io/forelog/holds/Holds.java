@@ -5,6 +5,7 @@ import io.forelog.format.Commits;
 import io.forelog.format.Manifest;
 import io.forelog.format.SavedCursor;
 import io.forelog.manifest.OwnerState;
+import io.forelog.read.Backlog;
 import io.forelog.read.ReadAccess;
 import io.forelog.storage.Storage;
 import io.forelog.storage.support.Attempts;
@@ -28,6 +29,7 @@ public final class Holds {
 
     private final Storage storage;
     private final Cursors cursors;
+    private final ReadAccess access;
 
     /** The cursor that was the lowest when all were read last. */
     private volatile @Nullable String slowest;
@@ -35,6 +37,7 @@ public final class Holds {
     public Holds(ReadAccess access) {
         this.storage = access.storage();
         this.cursors = new Cursors(access);
+        this.access = access;
     }
 
     /**
@@ -94,7 +97,7 @@ public final class Holds {
     public long heldAtMost(Manifest manifest) throws IOException {
         String name = slowest;
         SavedCursor cursor = name == null ? null : cursors.load(name);
-        long held = cursor == null ? Long.MAX_VALUE : cursor.position(manifest);
+        long held = cursor == null ? Long.MAX_VALUE : heldBy(cursor, manifest);
         for (Hold hold : inManifest(manifest)) {
             held = Math.min(held, hold.sequence());
         }
@@ -106,7 +109,7 @@ public final class Holds {
         List<String> names = storage.names();
         Map<String, SavedCursor> saved = cursors.among(names);
         slowest = saved.entrySet().stream()
-                .min(Comparator.comparingLong(cursor -> cursor.getValue().position(manifest)))
+                .min(Comparator.comparingLong(cursor -> heldBy(cursor.getValue(), manifest)))
                 .map(Map.Entry::getKey)
                 .orElse(null);
         List<Hold> all = all(manifest, names, saved, true);
@@ -121,11 +124,25 @@ public final class Holds {
     private List<Hold> all(Manifest manifest, List<String> names, Map<String, SavedCursor> saved, boolean removesLapsed)
             throws IOException {
         List<Hold> holds = inManifest(manifest);
-        saved.forEach((name, cursor) ->
-                holds.add(new Hold("cursor " + name, cursor.position(manifest), "let its reader go on, or delete it")));
+        saved.forEach((name, cursor) -> {
+            long held = heldBy(cursor, manifest);
+            if (held == cursor.position(manifest)) {
+                holds.add(new Hold("cursor " + name, held, "let its reader go on, or delete it"));
+            }
+        });
         holds.addAll(CopyHold.among(new Notes(storage, manifest.logId()), names, removesLapsed));
         holds.sort(Comparator.comparingLong(Hold::sequence));
         return holds;
+    }
+
+    /** Its position, or {@code Long.MAX_VALUE} if it lags by more than the limit. One that a trim has overtaken does. */
+    private long heldBy(SavedCursor cursor, Manifest manifest) {
+        long position = cursor.position(manifest);
+        long limit = access.cursorLimitBytes();
+        boolean lapsed = limit != Long.MAX_VALUE
+                && (position < manifest.firstSequence()
+                        || Backlog.bytesFrom(access.state().known().current(), position) > limit);
+        return lapsed ? Long.MAX_VALUE : position;
     }
 
     private static List<Hold> inManifest(Manifest manifest) {

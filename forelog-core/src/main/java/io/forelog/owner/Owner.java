@@ -54,7 +54,8 @@ public final class Owner {
         this.writer = writer;
         this.reclaimer = reclaimer;
         this.findings = findings;
-        this.access = new ReadAccess(connection, state, settings.readAheadBytes());
+        this.access = new ReadAccess(connection, state, settings.readAheadBytes())
+                .withCursorLimit(settings.retention().cursorBytes());
         this.editor = new LogEditor(access, state, writer, reclaimer);
         SegmentRewriter rewriter = new SegmentRewriter(
                 access, state, writer, reclaimer, settings.write().clock());

@@ -12,6 +12,7 @@ public final class WriteMeter {
             long bytes,
             long plainBytes,
             long flushes,
+            long refusals,
             long nanos,
             long bufferedBytes,
             double recordsPerSecond,
@@ -37,6 +38,7 @@ public final class WriteMeter {
     private long bytes;
     private long savedBytes;
     private long flushes;
+    private long refusals;
     private long nanos;
 
     public WriteMeter(long nowNanos) {
@@ -61,6 +63,10 @@ public final class WriteMeter {
         savedBytes += flushBytes;
     }
 
+    public void refused() {
+        refusals++;
+    }
+
     private void turn(long nowNanos) {
         long windows = (nowNanos - current.start) / WINDOW_NANOS;
         if (windows > 0) {
@@ -83,6 +89,7 @@ public final class WriteMeter {
                 bytes,
                 bytes + savedBytes,
                 flushes,
+                refusals,
                 nanos,
                 bufferedBytes,
                 (last.records + current.records) / seconds,

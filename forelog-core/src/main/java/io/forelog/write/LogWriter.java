@@ -5,9 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.forelog.connection.Connection;
 import io.forelog.connection.LifeCycle;
 import io.forelog.fault.Fault;
-import io.forelog.format.BodyEncoder;
-import io.forelog.format.BodyPacker;
-import io.forelog.format.Manifest;
 import io.forelog.format.RecordList;
 import io.forelog.format.SegmentEntry;
 import io.forelog.manifest.OwnerState;
@@ -21,7 +18,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.Condition;
 import java.util.concurrent.locks.ReentrantLock;
@@ -30,13 +26,13 @@ import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The way in for records: gives each its sequence, copies it into the shared buffer, and starts a new segment when the
- * active one is full or old. One lock guards the whole write path, and is never held during I/O.
+ * The way in for records, and for work that needs them held back. It takes the lock for {@link Intake}, and arranges for each caller to hear
+ * of its flush. One lock guards the whole write path, and is never held during I/O.
  */
 public final class LogWriter {
     public static final long ANY_SEQUENCE = -1;
+    public static final long NOT_TAKEN = -1;
 
-    private final WriteSettings settings;
     private final LifeCycle life;
     private final OwnerState state;
     private final FutureCompleter completer;
@@ -47,20 +43,14 @@ public final class LogWriter {
     private final Condition changed = lock.newCondition();
     private final WriteBuffer buffer;
     private final FlushScheduler scheduler;
-    private final FlushPacking packing;
-    private final PackerSupply packers;
     private final SegmentSupply supply;
     private final Successors successors;
     private final SizeLimits limits;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
-    private Runnable afterRoll = () -> {};
     private final List<LongConsumer> afterFlush = new ArrayList<>();
     private final IdleWatch idleWatch;
-    private long nextSequence;
-    private long lastFlushWithRecords;
+    private final Intake intake;
     private long lastFlushWithWrites;
-    private boolean paused;
-    private volatile boolean rolled;
 
     public LogWriter(
             Connection connection,
@@ -69,13 +59,11 @@ public final class LogWriter {
             WriteSettings settings,
             @Nullable ActiveSegment resumed,
             Function<IOException, Throwable> publicError) {
-        this.settings = settings;
         this.life = connection.life();
         this.state = state;
         this.vouchesWhenIdle = connection.storage().traits().pacing().isEmpty();
-        this.nextSequence = state.known().nextSequence();
-        this.packing = new FlushPacking(lock, changed, connection);
-        this.packers = new PackerSupply(lock, connection.packers(), state);
+        FlushPacking packing = new FlushPacking(lock, changed, connection);
+        PackerSupply packers = new PackerSupply(lock, connection.packers(), state);
         this.buffer = new WriteBuffer(settings.bufferBytes(), packing, resumed);
         this.supply = new SegmentSupply(lock, changed, connection, reclaimer, state.epoch(), settings);
         this.successors = new Successors(lock, supply, packers, state, connection, settings);
@@ -85,6 +73,13 @@ public final class LogWriter {
         this.idleWatch = new IdleWatch(lock, connection.workers(), this::whenIdle);
         FlushIo io = new FlushIo(state, reclaimer, this::flushEnded, meter, connection);
         this.scheduler = new FlushScheduler(lock, changed, buffer, packing, io, completer, connection);
+        this.intake = new Intake(
+                lock,
+                changed,
+                connection,
+                state,
+                settings,
+                new Intake.Parts(buffer, scheduler, packing, packers, supply, limits));
     }
 
     /**
@@ -95,7 +90,7 @@ public final class LogWriter {
         long sequence;
         lock.lock();
         try {
-            sequence = add(records, expectedFirst);
+            sequence = addOrCount(records, expectedFirst, true);
         } catch (Fault | RuntimeException | Error e) {
             lock.unlock();
             throw e;
@@ -105,10 +100,23 @@ public final class LogWriter {
     }
 
     public long write(Object records, long expectedFirst) throws Fault {
+        return write(records, expectedFirst, true);
+    }
+
+    /** Returns {@link #NOT_TAKEN} in the place of any wait. */
+    public long tryWrite(Object records, long expectedFirst) throws Fault {
+        return write(records, expectedFirst, false);
+    }
+
+    private long write(Object records, long expectedFirst, boolean mayWait) throws Fault {
         lock.lock();
         try {
-            long sequence = add(records, expectedFirst);
-            lastFlushWithWrites = buffer.lastFlush();
+            long sequence = addOrCount(records, expectedFirst, mayWait);
+            if (sequence == NOT_TAKEN) {
+                meter.refused();
+            } else {
+                lastFlushWithWrites = buffer.lastFlush();
+            }
             scheduler.flushSoon();
             return sequence;
         } finally {
@@ -124,7 +132,7 @@ public final class LogWriter {
             if (startsFrame && segment != null) {
                 segment.encoder.endFrame();
             }
-            add(records, expectedFirst);
+            intake.add(records, expectedFirst, true);
             if (buffer.hasFullFlush()) {
                 scheduler.flushSoon();
             }
@@ -138,7 +146,7 @@ public final class LogWriter {
         boolean added = false;
         lock.lock();
         try {
-            long sequence = add(records, expectedFirst);
+            long sequence = addOrCount(records, expectedFirst, true);
             buffer.futures().add(future, sequence);
             added = true;
             scheduler.flushSoon();
@@ -187,7 +195,7 @@ public final class LogWriter {
             lock.lock();
             try {
                 limits.leave(reserveBytes);
-                LogWriter.this.add(records, expectedFirst);
+                intake.add(records, expectedFirst, true);
                 // Such records are read one here and one there.
                 requireNonNull(buffer.segment()).encoder.endIndexedFrame();
                 if (promise != null) {
@@ -217,6 +225,16 @@ public final class LogWriter {
             }
         }
 
+        /** The caller may try again, so it says itself what was refused in the end. */
+        public void countRefusal() {
+            lock.lock();
+            try {
+                meter.refused();
+            } finally {
+                lock.unlock();
+            }
+        }
+
         public void await(long flush) throws Fault {
             lock.lock();
             scheduler.unlockAndAwait(flush);
@@ -230,7 +248,7 @@ public final class LogWriter {
         try {
             life.requireReadable();
             life.requireNotFailed();
-            end = nextSequence;
+            end = intake.nextSequence;
         } catch (Fault | RuntimeException e) {
             lock.unlock();
             throw e;
@@ -239,154 +257,37 @@ public final class LogWriter {
         return end;
     }
 
-    private long add(Object records, long expectedFirst) throws Fault {
-        if (records instanceof byte[] value) {
-            long now = admit(value.length, BodyEncoder.mostBytes(value.length, 1), 1, expectedFirst);
-            beginValue(now, value.length).put(value, 0, value.length);
-            return nextSequence++;
-        }
-        if (records instanceof ByteBuffer value) {
-            int offset = value.position();
-            int length = value.remaining();
-            long now = admit(length, BodyEncoder.mostBytes(length, 1), 1, expectedFirst);
-            beginValue(now, length).put(value, offset, length);
-            return nextSequence++;
-        }
-        RecordList batch = (RecordList) records;
-        long now = admit(batch.payloadBytes(), batch.mostBytes(), batch.size(), expectedFirst);
+    public CompletableFuture<Long> syncAsync() {
+        AppendFuture<Long> future = completer.promise(life);
+        boolean added = false;
+        lock.lock();
         try {
-            batch.encode(requireNonNull(buffer.segment()).encoder, nextSequence, now);
-        } catch (RuntimeException e) {
-            life.fail(e); // Another thread changed the batch, and half of it is in the buffer.
+            life.requireReadable();
+            life.requireNotFailed();
+            if (scheduler.lastDurable() >= buffer.lastFlush()) {
+                return CompletableFuture.completedFuture(intake.nextSequence);
+            }
+            buffer.futuresOfLastFlush().add(future, intake.nextSequence);
+            added = true;
+            scheduler.flushSoon();
+            return future;
+        } catch (Fault e) {
+            return completer.refused(e);
+        } finally {
+            lock.unlock();
+            if (!added) {
+                completer.withdraw(future);
+            }
+        }
+    }
+
+    private long addOrCount(Object records, long expectedFirst, boolean mayWait) throws Fault {
+        try {
+            return intake.add(records, expectedFirst, mayWait);
+        } catch (Fault | IllegalArgumentException e) {
+            meter.refused();
             throw e;
         }
-        if (batch.size() == 0) {
-            buffer.reserve(0)
-                    .addEmptyFrame(); // So that it has a flush, and its place in the order of acknowledgements.
-        }
-        nextSequence += batch.size();
-        return nextSequence - batch.size();
-    }
-
-    private BodyEncoder beginValue(long now, int length) {
-        BodyEncoder encoder = requireNonNull(buffer.segment()).encoder;
-        encoder.beginRecord(nextSequence, now, -1, length);
-        return encoder;
-    }
-
-    /** Waits until the active segment's encoder has room for a batch, and returns the time. */
-    private long admit(int payloadBytes, int plainBytes, int count, long expectedFirst) throws Fault {
-        if (payloadBytes > settings.batchLimit()) {
-            throw new IllegalArgumentException(life.location() + ": a batch of " + payloadBytes
-                    + " bytes is past the batch limit of " + settings.batchLimit() + ". Nothing was appended");
-        }
-
-        int bytes = packers.mostBytes(plainBytes, count);
-        limits.requirePossible(bytes);
-        SizeLimits.Search search = null;
-        PackerSupply.Choice choice = null;
-        while (true) {
-            life.requireWritable();
-            if (paused) {
-                choice = null;
-                changed.awaitUninterruptibly();
-                continue;
-            }
-            requireSequences(count, expectedFirst);
-            if (!buffer.hasRoom()) {
-                choice = null;
-                scheduler.helpForRoom();
-                continue;
-            }
-            long now = settings.clock().millis();
-            Manifest manifest = state.known().manifest();
-            ActiveSegment segment = buffer.segment();
-            try {
-                if (segment != null && segment.takes(bytes, now)) {
-                    limits.requireUnderCap(segment, bytes, false);
-                    if (segment.isHalfFull()) {
-                        supply.prepare();
-                    }
-                    return reserve(bytes, now);
-                } else if (segment != null && segment.isMostlyUnpacked()) {
-                    scheduler.help();
-                } else if (choice == null || !Objects.equals(choice.full(), segment)) {
-                    choice = packers.chooseAfter(segment);
-                } else if (roll(segment, choice.packer(), bytes, now)) {
-                    return reserve(bytes, now);
-                }
-            } catch (Fault refusal) {
-                choice = null;
-                if (refusal.kind() == Fault.Kind.FULL && mayShrink()) {
-                    scheduler.help();
-                    continue;
-                }
-                search = search == null ? new SizeLimits.Search() : search;
-                segment = buffer.segment();
-                long missing = limits.missingBytes(segment, bytes, segment == null || !segment.takes(bytes, now));
-                limits.seek(search, refusal, manifest, missing, bytes);
-            }
-        }
-    }
-
-    private long reserve(int bytes, long now) {
-        buffer.reserve(bytes);
-        lastFlushWithRecords = buffer.openFlush();
-        return now;
-    }
-
-    /** Whether some bytes in the buffer count for more than they may take, so that the log only seems to be full. */
-    private boolean mayShrink() {
-        ActiveSegment segment = buffer.segment();
-        return packing.hasUnplaced() || (segment != null && segment.packs() && segment.encoder.waitingBytes() > 0);
-    }
-
-    private void requireSequences(int count, long expectedFirst) throws Fault {
-        if (expectedFirst != ANY_SEQUENCE && expectedFirst != nextSequence) {
-            throw Fault.refusal(
-                    Fault.Kind.UNEXPECTED_SEQUENCE,
-                    "the batch expected to start at sequence " + expectedFirst + ", but the next is " + nextSequence);
-        }
-        if (nextSequence > Long.MAX_VALUE - 1 - count) {
-            throw Fault.refusal(Fault.Kind.FULL, "the log has run out of sequences");
-        }
-    }
-
-    /** Starts a segment that can hold the batch. Returns false if it had to release the lock first. */
-    private boolean roll(@Nullable ActiveSegment full, BodyPacker packer, int batchBytes, long now) throws Fault {
-        limits.requireUnderCap(full, batchBytes, true);
-        if (full != null && full.syncedBytes == 0) {
-            scheduler.help(); // One roll at a time, which bounds the open files.
-            return false;
-        }
-        Manifest manifest = state.known().manifest();
-        if (manifest.segments().size() >= Manifest.MOST_SEGMENTS) {
-            throw Fault.refusal(
-                    Fault.Kind.FULL,
-                    "the log has " + Manifest.MOST_SEGMENTS
-                            + " segments, which is the limit, so its segments should be larger");
-        }
-        SegmentSupply.Spare spare = supply.take(ActiveSegment.leastBytes(batchBytes, settings));
-        if (spare == null) {
-            return false;
-        }
-        SegmentEntry before =
-                full == null ? manifest.last() : null; // The end of a full one is known once it is placed.
-        // One that was continued without being read has no index to store. Readers search it, as they do after a crash.
-        if (full != null && full.layout.index().isWhole()) {
-            buffer.reserve(0).addIndex(nextSequence);
-        }
-        ActiveSegment next = ActiveSegment.start(spare, manifest.logId(), nextSequence, now, before, packer, settings);
-        next.previous = full;
-        switchTo(next);
-        buffer.reserve(0);
-        return true;
-    }
-
-    private void switchTo(ActiveSegment next) {
-        buffer.switchTo(next);
-        rolled = true;
-        afterRoll.run();
     }
 
     private void flushEnded(Flush flush) {
@@ -398,10 +299,10 @@ public final class LogWriter {
 
     // Until something vouches for the last flush, damage to it would pass for a torn tail.
     private void whenIdle() {
-        if (paused || life.state() != LifeCycle.State.OPEN || !scheduler.isSettled()) {
+        if (intake.paused || life.state() != LifeCycle.State.OPEN || !scheduler.isSettled()) {
             return;
         }
-        if (vouchesWhenIdle && buffer.segment() != null && lastFlushWithRecords == scheduler.lastDurable()) {
+        if (vouchesWhenIdle && buffer.segment() != null && intake.lastFlushWithRecords == scheduler.lastDurable()) {
             buffer.reserve(0).addEmptyFrame();
             scheduler.flushSoon();
         } else {
@@ -432,7 +333,7 @@ public final class LogWriter {
     public void afterEachRoll(Runnable task) {
         lock.lock();
         try {
-            afterRoll = task;
+            intake.afterRoll = task;
         } finally {
             lock.unlock();
         }
@@ -450,7 +351,7 @@ public final class LogWriter {
 
     /** Whether this owner has started a segment. */
     public boolean hasRolled() {
-        return rolled;
+        return intake.rolled;
     }
 
     public WriteMeter.Reading reading() {
@@ -488,16 +389,16 @@ public final class LogWriter {
      * @param last the segment that will be the last without it
      */
     public @Nullable SegmentEntry successorAt(long sequence, @Nullable SegmentEntry last) throws IOException {
-        return successors.start(sequence, last, lastFlushWithRecords);
+        return successors.start(sequence, last, intake.lastFlushWithRecords);
     }
 
     private void pause() {
         lock.lock();
         try {
-            while (paused) {
+            while (intake.paused) {
                 changed.awaitUninterruptibly();
             }
-            paused = true;
+            intake.paused = true;
             while (!scheduler.isSettled()) {
                 scheduler.help();
             }
@@ -512,10 +413,10 @@ public final class LogWriter {
         try {
             ActiveSegment successor = successors.finish();
             Snapshot now = state.known();
-            nextSequence = now.nextSequence();
+            intake.nextSequence = now.nextSequence();
             if (successor != null) {
                 sealed = buffer.segment();
-                switchTo(successor);
+                intake.switchTo(successor);
             } else if (!now.manifest().lastIsActive()) {
                 sealed = buffer.segment();
                 buffer.switchTo(null);
@@ -523,7 +424,7 @@ public final class LogWriter {
                 supply.discard();
             }
         } finally {
-            paused = false;
+            intake.paused = false;
             changed.signalAll();
             lock.unlock();
         }
@@ -549,7 +450,7 @@ public final class LogWriter {
             buffer.shrink();
             lostWrites = lastFlushWithWrites > scheduler.lastDurable();
         } finally {
-            paused = false;
+            intake.paused = false;
             changed.signalAll();
             lock.unlock();
         }

@@ -63,22 +63,40 @@ final class SegmentSupply {
         return new SegmentId(epoch, counter++);
     }
 
-    /** Returns a segment of at least that capacity; or null if it had to release the lock, so the caller must retry. */
-    @Nullable
-    Spare take(long leastBytes) throws Fault {
+    /** Sees to a segment of at least that capacity. Returns false if it had to release the lock, so the caller must retry. */
+    boolean provide(long leastBytes) throws Fault {
         if (making) {
             awaitMaking();
-            return null;
+            return false;
         }
-        Spare ready = spare;
-        if (ready != null && ready.appender.capacity() >= leastBytes) {
-            spare = null;
-            requested = false;
-            return ready;
+        if (spare != null && spare.appender.capacity() >= leastBytes) {
+            return true;
         }
         discard();
         make(leastBytes, true);
-        return null;
+        return false;
+    }
+
+    /** Returns the segment that was provided. */
+    Spare take() {
+        Spare ready = requireNonNull(spare);
+        spare = null;
+        requested = false;
+        return ready;
+    }
+
+    /**
+     * Whether {@link #provide} would need no I/O.
+     *
+     * @param first whether no segment is being written, so that none was made ahead. Its first flush may then make it, unless its size is in doubt
+     */
+    boolean hasAtOnce(long leastBytes, boolean first) {
+        if (first && spare == null && !making && connection.storage().traits().capacity() == Long.MAX_VALUE) {
+            SegmentId id = nextId();
+            long wantedBytes = Math.max(leastBytes, segmentBytes);
+            spare = new Spare(id, new LateAppender(() -> connection.storage().create(id, leastBytes, wantedBytes)));
+        }
+        return !making && spare != null && spare.appender.capacity() >= leastBytes;
     }
 
     /** Returns a segment with a later id than all so far, for an owner who will soon need more. Appends must be paused. */

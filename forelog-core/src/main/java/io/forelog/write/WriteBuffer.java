@@ -22,6 +22,7 @@ final class WriteBuffer {
 
     private @Nullable ActiveSegment segment;
     private AppendFuture.Group futures = new AppendFuture.Group();
+    private AppendFuture.Group lastCutFutures = futures;
     private long cutFlushes;
     private long cutBytes;
     private long readyBytes;
@@ -86,6 +87,11 @@ final class WriteBuffer {
         return futures;
     }
 
+    /** Those of {@link #lastFlush}, which must not have been answered. */
+    AppendFuture.Group futuresOfLastFlush() {
+        return openBytes() > 0 ? futures : lastCutFutures;
+    }
+
     /** The number of the flush that holds the last byte added. */
     long lastFlush() {
         return openBytes() > 0 ? cutFlushes + 1 : cutFlushes;
@@ -108,6 +114,7 @@ final class WriteBuffer {
     private void cut() {
         if (segment != null && openBytes() > 0) {
             Flush flush = new Flush(++cutFlushes, segment, futures);
+            lastCutFutures = futures;
             futures = new AppendFuture.Group();
             cutBytes += flush.mostBytes;
             readyBytes += flush.mostBytes;

@@ -7,6 +7,7 @@ import io.forelog.NoSuchRecordException;
 import io.forelog.carrier.Records;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One stream of a {@link SharedLog}, which exists from its first change. Records are added and removed as on a {@link Forelog}, and
@@ -45,6 +46,18 @@ public final class LogStream extends LogStreamView {
     }
 
     /**
+     * Adds a record with a key, as {@link #append(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence
+     * @throws LogException if it is not known to be durable
+     */
+    public long append(byte @Nullable [] key, byte @Nullable [] value) throws LogException {
+        return append(new LogBatch().add(key, value));
+    }
+
+    /**
      * Adds a batch, and returns when that and all earlier changes of the log are durable.
      *
      * @param batch the records, which get consecutive sequences. Its expected first sequence is one of this stream
@@ -73,6 +86,17 @@ public final class LogStream extends LogStreamView {
      */
     public CompletableFuture<Long> appendAsync(ByteBuffer value) {
         return submitting.applyAsync(value.remaining(), set -> set.add(name, value));
+    }
+
+    /**
+     * Adds a record with a key, as {@link #appendAsync(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence once it is durable, or else a {@link LogException}
+     */
+    public CompletableFuture<Long> appendAsync(byte @Nullable [] key, byte @Nullable [] value) {
+        return appendAsync(new LogBatch().add(key, value));
     }
 
     /**
@@ -105,6 +129,18 @@ public final class LogStream extends LogStreamView {
      */
     public long write(ByteBuffer value) throws LogException {
         return submitting.write(value.remaining(), set -> set.add(name, value));
+    }
+
+    /**
+     * Adds a record with a key, as {@link #write(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence
+     * @throws LogException if it was refused
+     */
+    public long write(byte @Nullable [] key, byte @Nullable [] value) throws LogException {
+        return write(new LogBatch().add(key, value));
     }
 
     /**

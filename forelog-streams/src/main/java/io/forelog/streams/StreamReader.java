@@ -70,8 +70,10 @@ final class StreamReader implements Scan.Source {
     private Excerpt requireNotTrimmed(Excerpt now) throws LogException {
         if (wanted < now.first) {
             throw carrier.refusals()
-                    .noSuchRecord("sequence " + wanted + " was trimmed: stream " + Limits.quoted(name) + " starts at "
-                            + now.first);
+                    .missed(
+                            wanted < 0 ? 0 : now.first - wanted,
+                            "sequence " + wanted + " was trimmed: stream " + Limits.quoted(name) + " starts at "
+                                    + now.first);
         }
         return now;
     }

@@ -68,6 +68,17 @@ final class Submitting {
     private Sequencer.Receipt submit(
             long bytes, Sequencer.Work work, @Nullable CompletableFuture<Long> promise, boolean attended)
             throws LogException {
+        try {
+            return admit(bytes, work, promise, attended);
+        } catch (LogException | IllegalArgumentException e) {
+            carrier.countRefusal();
+            throw e;
+        }
+    }
+
+    private Sequencer.Receipt admit(
+            long bytes, Sequencer.Work work, @Nullable CompletableFuture<Long> promise, boolean attended)
+            throws LogException {
         if (bytes > batchLimit) {
             throw new IllegalArgumentException(refusals.location() + ": changes of " + bytes
                     + " bytes are past the batch limit of " + batchLimit + ". Nothing was changed");

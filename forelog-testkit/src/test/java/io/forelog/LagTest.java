@@ -1,0 +1,125 @@
+package io.forelog;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.assertj.core.data.Percentage.withPercentage;
+
+import io.forelog.testkit.SimulatedDisk;
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicLong;
+import javax.crypto.spec.SecretKeySpec;
+import org.junit.jupiter.api.Test;
+
+/** How far behind a cursor is, and what the cursor limit does about it. */
+class LagTest {
+    private final SimulatedDisk disk = new SimulatedDisk(1);
+    private final ManualWorkers workers = new ManualWorkers();
+    private final AtomicLong now = new AtomicLong(1_000_000);
+    private final Options options = Options.defaults()
+            .withSegmentSize(16 << 10)
+            .withClock(new SetClock(now::get))
+            .withWorkers(() -> workers);
+
+    /** One of a thousand bytes each second. */
+    private void append(Forelog log, int records) throws IOException {
+        for (int i = 0; i < records; i++) {
+            log.append(new byte[] {1}, new byte[1000]);
+            now.addAndGet(1000);
+            workers.runReady();
+        }
+    }
+
+    @Test
+    void lagIsToldInRecordsBytesAndTimeByOwnerAndView() throws IOException {
+        try (Forelog log = Forelog.open(disk.path("/log"), options);
+                LogView view = Forelog.openView(disk.path("/log"), options.withWorkers(ManualWorkers::new))) {
+            assertThat(log.stats().firstTimestamp()).isEmpty();
+            assertThat(log.stats().lastTimestamp()).isEmpty();
+            append(log, 100);
+            log.trimBefore(7);
+            log.saveCursor("behind", 60);
+            log.saveCursor("current", 100);
+            for (LogStats stats : List.of(log.stats(), view.stats())) {
+                assertThat(stats.firstTimestamp()).contains(Instant.ofEpochSecond(1007));
+                assertThat(stats.lastTimestamp()).contains(Instant.ofEpochSecond(1099));
+                assertThat(stats.capacity()).isEmpty();
+                assertThat(stats.cursors())
+                        .extracting(CursorStats::lagTime)
+                        .containsExactly(Optional.of(Duration.ofSeconds(40)), Optional.of(Duration.ZERO));
+                assertThat(stats.cursors().get(0).lagBytes())
+                        .isCloseTo(log.stats().bytes() * 40 / 100, withPercentage(10));
+                assertThat(stats.cursors().get(1).lagBytes()).isZero();
+            }
+        }
+    }
+
+    @Test
+    void timestampsAreReadOnceAndAgainAfterATruncation() throws IOException {
+        try (Forelog log = Forelog.open(disk.path("/log"), options)) {
+            append(log, 50);
+            assertThat(log.stats().lastTimestamp()).contains(Instant.ofEpochSecond(1049));
+            disk.intercept(
+                    (operation, path, bytes) -> assertThat(path.toString()).doesNotEndWith(".segment"));
+            assertThat(log.stats().firstTimestamp()).contains(Instant.ofEpochSecond(1000));
+            disk.intercept((operation, path, bytes) -> {});
+            log.truncateFrom(49);
+            append(log, 1);
+            assertThat(log.stats().lastTimestamp()).contains(Instant.ofEpochSecond(1050));
+        }
+    }
+
+    @Test
+    void withoutTheKeyAFrameIsDatedByItsFirstRecord() throws IOException {
+        KeyRing keys = KeyRing.of(1, new SecretKeySpec(new byte[32], "AES"));
+        try (Forelog log = Forelog.open(disk.path("/log"), options.withEncryption(keys))) {
+            log.append(new LogBatch().add(null, new byte[1], 5).add(null, new byte[1], 9));
+            assertThat(log.stats().lastTimestamp()).contains(Instant.ofEpochMilli(9));
+        }
+        try (LogView view = Forelog.openView(disk.path("/log"))) {
+            assertThat(view.stats().lastTimestamp()).contains(Instant.ofEpochMilli(5));
+        }
+    }
+
+    @Test
+    void cursorPastTheLimitHoldsNothingAndItsReaderLearnsWhatItMissed() throws IOException {
+        try (Forelog log =
+                Forelog.open(disk.path("/log"), options.withRetentionRecords(10).withCursorLimit(100 << 10))) {
+            log.saveCursor("dead", 0);
+            append(log, 60);
+            log.saveCursor("slow", 50);
+            workers.idle();
+            assertThat(log.firstSequence()).isZero();
+            assertThat(log.stats().holds()).containsKeys("cursor dead", "cursor slow");
+
+            append(log, 50);
+            workers.idle();
+            long first = log.firstSequence();
+            assertThat(first).isBetween(30L, 50L);
+            assertThat(log.stats().holds()).containsOnlyKeys("cursor slow");
+            NoSuchRecordException missed =
+                    catchThrowableOfType(NoSuchRecordException.class, () -> log.consume("dead", 1, batch -> {}));
+            assertThat(missed.missedRecords()).isEqualTo(first);
+            assertThat(missed).hasMessageContaining("missed " + first + " records");
+        }
+    }
+
+    @Test
+    void deadCursorDoesNotFillACappedLog() throws IOException {
+        Options capped = options.withRetentionRecords(10).withSizeCap(128 << 10);
+        try (Forelog log = Forelog.open(disk.path("/log"), capped)) {
+            log.saveCursor("dead", 0);
+            assertThatThrownBy(() -> append(log, 200)).isInstanceOf(LogFullException.class);
+            assertThat(log.stats().capacity()).hasValue(128 << 10);
+        }
+        try (Forelog log =
+                Forelog.open(disk.path("/log"), capped.withCursorLimit(64 << 10).withWorkers(ManualWorkers::new))) {
+            append(log, 400);
+            assertThat(log.firstSequence()).isGreaterThan(300);
+        }
+    }
+}
