@@ -81,6 +81,21 @@ class CommandIT {
     }
 
     @ParameterizedTest
+    @ValueSource(strings = {"minio", "hdfs"})
+    @Tag("heavy")
+    void listFindsTheLogsBelowAPrefix(String server) throws Exception {
+        String root = Command.newLocation(server);
+        for (String name : List.of("/orders?", "/eu/refunds?")) {
+            try (Forelog log = Forelog.open(root.replace("?", name))) {
+                log.append(new byte[1]);
+            }
+        }
+        Command.Result list = Command.run("", "list", root);
+        assertThat(list.err()).isEmpty();
+        assertThat(list.out()).hasLineCount(3).containsSubsequence("closed", "/eu/refunds?", "closed", "/orders?");
+    }
+
+    @ParameterizedTest
     @ValueSource(strings = {"s3proxy", "minio"})
     @Tag("heavy")
     void missingBucketAndBadCredentialsAreOneLineWithoutASecret(String server) throws Exception {

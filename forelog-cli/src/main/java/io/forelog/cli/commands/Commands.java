@@ -9,7 +9,9 @@ public final class Commands {
     private static final List<Class<?>> ALL = List.of(
             AppendCommand.class,
             ReadCommand.class,
+            TailCommand.class,
             InfoCommand.class,
+            ListCommand.class,
             StreamsCommand.class,
             VerifyCommand.class,
             RepairCommand.class,

@@ -1,10 +1,15 @@
 package io.forelog.cli.commands;
 
+import io.forelog.LogException;
 import io.forelog.LogView;
 import io.forelog.cli.input.SequenceConverter;
+import io.forelog.cli.input.TimeConverter;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.Locale;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -15,6 +20,8 @@ import picocli.CommandLine.Parameters;
         footer = {
             "%nExamples:",
             "  forelog cursor orders billing --set 1000",
+            "  forelog cursor orders billing --set end",
+            "  forelog cursor orders billing --since 2h",
             "  forelog cursor orders billing --delete"
         })
 final class CursorCommand extends LogCommand {
@@ -27,23 +34,37 @@ final class CursorCommand extends LogCommand {
     @Option(
             names = "--set",
             paramLabel = "N",
-            converter = SequenceConverter.class,
-            description = "The next sequence to read.")
+            arity = "0..1",
+            description = "The next sequence to read, or start, or end.")
     @Nullable
-    Long set;
+    String set;
+
+    @Option(
+            names = "--since",
+            paramLabel = "TIME",
+            converter = TimeConverter.class,
+            description = "Set it to the first record of this time or later.")
+    @Nullable
+    Instant since;
 
     @Option(names = "--delete", description = "Delete the cursor, so that it holds nothing back.")
     boolean delete;
 
+    private interface Target {
+        long in(LogView log) throws LogException;
+    }
+
     @Override
     public Integer call() throws IOException {
-        if (set != null && delete) {
-            throw new Failure(Failure.USAGE, "give one of --set and --delete.");
+        Target target = target();
+        if (target != null && delete) {
+            throw new Failure(Failure.USAGE, "give one of " + (set == null ? "--since" : "--set") + " and --delete.");
         }
-        try (LogView log = set != null || delete ? openToCommit() : openView()) {
-            if (set != null) {
-                log.saveCursor(name, set);
-                streams().say(location + ": the cursor " + name + " is at " + set + ".");
+        try (LogView log = target != null || delete ? openToCommit() : openView()) {
+            if (target != null) {
+                long sequence = target.in(log);
+                log.saveCursor(name, sequence);
+                streams().say(location + ": the cursor " + name + " is at " + sequence + ".");
             } else if (delete) {
                 streams()
                         .say(location + (log.deleteCursor(name) ? ": deleted the cursor " : ": there was no cursor ")
@@ -57,5 +78,32 @@ final class CursorCommand extends LogCommand {
             }
         }
         return 0;
+    }
+
+    private @Nullable Target target() throws Failure {
+        Instant time = since;
+        if (time != null) {
+            if (set != null && !set.isEmpty()) {
+                throw new Failure(Failure.USAGE, "give one of --set " + set + " and --since.");
+            }
+            return log -> log.sequenceAt(time);
+        }
+        return set == null
+                ? null
+                : switch (set.strip().toLowerCase(Locale.ROOT)) {
+                    case "start" -> LogView::firstSequence;
+                    case "end" -> LogView::nextSequence;
+                    default -> fixed(set);
+                };
+    }
+
+    private static Target fixed(String typed) throws Failure {
+        try {
+            long sequence = new SequenceConverter().convert(typed);
+            return log -> sequence;
+        } catch (CommandLine.TypeConversionException e) {
+            throw new Failure(
+                    Failure.USAGE, "--set: " + e.getMessage() + ". It also takes start, end and --since TIME.", e);
+        }
     }
 }

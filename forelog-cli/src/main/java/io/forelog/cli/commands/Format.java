@@ -2,12 +2,14 @@ package io.forelog.cli.commands;
 
 import io.forelog.cli.input.JsonRecordParser;
 import io.forelog.cli.input.RecordParser;
+import io.forelog.cli.output.Field;
 import io.forelog.cli.output.JsonRecordPrinter;
 import io.forelog.cli.output.RecordPrinter;
 import io.forelog.cli.output.StandardStreams;
 import io.forelog.cli.output.ValuePrinter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** The ways in which a record is a line. */
 enum Format {
@@ -45,7 +47,7 @@ enum Format {
         };
     }
 
-    RecordPrinter printer(StandardStreams streams) throws IOException {
-        return this == JSONL ? new JsonRecordPrinter(streams) : new ValuePrinter(streams, this == BASE64);
+    RecordPrinter printer(StandardStreams streams, List<Field> fields) throws IOException {
+        return this == JSONL ? new JsonRecordPrinter(streams) : new ValuePrinter(streams, this == BASE64, fields);
     }
 }

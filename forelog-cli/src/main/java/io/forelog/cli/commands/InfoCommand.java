@@ -4,6 +4,7 @@ import io.forelog.ArchiveStats;
 import io.forelog.Compression;
 import io.forelog.CursorStats;
 import io.forelog.LogDamage;
+import io.forelog.LogException;
 import io.forelog.LogStats;
 import io.forelog.LogView;
 import io.forelog.cli.output.Amounts;
@@ -32,11 +33,7 @@ final class InfoCommand extends LogCommand {
     public Integer call() throws IOException {
         try (LogView log = openView()) {
             LogStats stats = log.stats();
-            List<LogDamage> missing = log.missingSegments();
-            String damage = missing.isEmpty()
-                    ? stats.damage().map(LogDamage::toString).orElse(null)
-                    : missing.get(0)
-                            + (missing.size() == 1 ? "" : ". In all, " + missing.size() + " segments are missing");
+            String damage = damageOf(log, stats);
             if (json) {
                 streams().print(InfoJson.of(location, log, stats, damage));
             } else {
@@ -44,6 +41,14 @@ final class InfoCommand extends LogCommand {
             }
             return damage == null ? 0 : Failure.DAMAGE;
         }
+    }
+
+    /** What shows without reading a sealed segment. */
+    static @Nullable String damageOf(LogView log, LogStats stats) throws LogException {
+        List<LogDamage> missing = log.missingSegments();
+        return missing.isEmpty()
+                ? stats.damage().map(LogDamage::toString).orElse(null)
+                : missing.get(0) + (missing.size() == 1 ? "" : ". In all, " + missing.size() + " segments are missing");
     }
 
     private void printSummary(LogView log, LogStats stats, @Nullable String damage) throws IOException {
@@ -56,6 +61,12 @@ final class InfoCommand extends LogCommand {
         row(
                 "records",
                 Amounts.range(stats.firstSequence(), stats.nextSequence()) + "; the next is " + stats.nextSequence());
+        if (stats.firstTimestamp().isPresent()) {
+            row("first time", Amounts.moment(stats.firstTimestamp().get()));
+        }
+        if (stats.lastTimestamp().isPresent()) {
+            row("last time", Amounts.moment(stats.lastTimestamp().get()));
+        }
         row(
                 "size",
                 Amounts.size(stats.bytes()) + " in "
@@ -82,7 +93,9 @@ final class InfoCommand extends LogCommand {
                     : cursor.sequence() > stats.nextSequence()
                             ? ", past the end"
                             : cursor.truncated() ? ", moved back by a truncation" : "";
-            row("cursor", cursor.name() + " at " + cursor.sequence() + ", lag " + cursor.lag() + overtaken);
+            row(
+                    "cursor",
+                    cursor.name() + " at " + cursor.sequence() + ", lag " + cursor.lag() + overtaken + behind(cursor));
         }
         for (Map.Entry<String, Long> hold :
                 stats.holds().entrySet().stream().limit(1).toList()) {
@@ -97,6 +110,15 @@ final class InfoCommand extends LogCommand {
         for (String line : LogDrawing.of(stats, committed)) {
             streams().print(line);
         }
+    }
+
+    private static String behind(CursorStats cursor) {
+        return cursor.lag() == 0
+                ? ""
+                : "; " + Amounts.size(cursor.lagBytes())
+                        + cursor.lagTime()
+                                .map(age -> " and " + Amounts.time(age))
+                                .orElse("") + " behind";
     }
 
     private void printPacking(LogStats stats) throws IOException {

@@ -9,6 +9,8 @@ import io.forelog.LogView;
 import io.forelog.cli.output.Escapes;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
@@ -63,6 +65,9 @@ final class InfoJson {
                 out.writeNumberField("sequence", cursor.sequence());
                 out.writeNumberField("lag", cursor.lag());
                 out.writeBooleanField("truncated", cursor.truncated());
+                out.writeNumberField("lagBytes", cursor.lagBytes());
+                out.writePOJOField(
+                        "lagMillis", cursor.lagTime().map(Duration::toMillis).orElse(null));
                 out.writeEndObject();
             }
             out.writeEndArray();
@@ -81,9 +86,19 @@ final class InfoJson {
             out.writeEndObject();
             out.writeStringField("damage", damage);
             writeArchive(out, stats);
+            writeTimes(out, stats);
             out.writeEndObject();
         }
         return Escapes.json(text.toString());
+    }
+
+    static void writeTimes(JsonGenerator out, LogStats stats) throws IOException {
+        out.writePOJOField(
+                "firstTimestamp",
+                stats.firstTimestamp().map(Instant::toEpochMilli).orElse(null));
+        out.writePOJOField(
+                "lastTimestamp",
+                stats.lastTimestamp().map(Instant::toEpochMilli).orElse(null));
     }
 
     private static void writeArchive(JsonGenerator out, LogStats stats) throws IOException {

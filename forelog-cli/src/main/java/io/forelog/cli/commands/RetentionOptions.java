@@ -27,6 +27,13 @@ final class RetentionOptions {
     long records = Options.defaults().retentionRecords();
 
     @Option(
+            names = "--cursor-limit",
+            paramLabel = "SIZE",
+            converter = SizeConverter.class,
+            description = "A cursor that lags by more than this keeps no records from being dropped.")
+    long cursorLimit = Options.defaults().cursorLimit();
+
+    @Option(
             names = "--size-cap",
             paramLabel = "SIZE",
             converter = SizeConverter.class,
@@ -45,6 +52,7 @@ final class RetentionOptions {
         return options.withRetentionBytes(bytes)
                 .withRetentionAge(age)
                 .withRetentionRecords(records)
+                .withCursorLimit(cursorLimit)
                 .withSizeCap(cap)
                 .withFullWait(wait == null ? options.fullWait() : wait);
     }

@@ -1,11 +1,16 @@
 package io.forelog.cli.output;
 
 import java.time.Duration;
+import java.time.Instant;
+import java.time.format.DateTimeFormatter;
+import java.time.format.DateTimeFormatterBuilder;
 import java.util.Locale;
 
 /** Sizes, counts and ranges as people read them. */
 public final class Amounts {
     private static final String UNITS = "KMGT";
+    private static final DateTimeFormatter MOMENT =
+            new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
 
     private Amounts() {}
 
@@ -35,6 +40,11 @@ public final class Amounts {
             return time.toMinutes() + "m" + (time.toSecondsPart() == 0 ? "" : time.toSecondsPart() + "s");
         }
         return time.toSeconds() > 0 ? time.toSeconds() + "s" : time.toMillis() + "ms";
+    }
+
+    /** In UTC and always with milliseconds, so that a column of them lines up. */
+    public static String moment(Instant time) {
+        return MOMENT.format(time);
     }
 
     public static String count(long number, String noun) {

@@ -9,19 +9,22 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Base64;
+import java.util.List;
 
-/** Prints values alone, as text or base64, and says so once when that cannot show a record as it is. */
+/** Prints values as text or base64, each after some fields and tabs, and says so once when that cannot show a record as it is. */
 public final class ValuePrinter implements RecordPrinter {
     private final StandardStreams streams;
     private final OutputStream out;
     private final boolean base64;
+    private final List<Field> fields;
 
     /** A multiple of three, so that pieces of base64 join up. */
     private final byte[] piece = new byte[3 << 12];
 
     private boolean warned;
 
-    public ValuePrinter(StandardStreams streams, boolean base64) {
+    public ValuePrinter(StandardStreams streams, boolean base64, List<Field> fields) {
+        this.fields = fields;
         this.streams = streams;
         this.out = new BufferedOutputStream(streams.out(), BUFFER_BYTES);
         this.base64 = base64;
@@ -29,6 +32,10 @@ public final class ValuePrinter implements RecordPrinter {
 
     @Override
     public void print(LogReader record) throws IOException {
+        for (Field field : fields) {
+            out.write(field.of(record, base64).getBytes(UTF_8));
+            out.write('\t');
+        }
         ByteBuffer value = record.value();
         if (value == null) {
             warn(record, "is a tombstone, and is printed as a blank line");
