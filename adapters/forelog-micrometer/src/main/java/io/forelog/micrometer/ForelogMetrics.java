@@ -1,7 +1,6 @@
 package io.forelog.micrometer;
 
 import io.forelog.ArchiveStats;
-import io.forelog.CursorStats;
 import io.forelog.LogState;
 import io.forelog.LogStats;
 import io.forelog.LogView;
@@ -10,11 +9,11 @@ import io.micrometer.core.instrument.FunctionTimer;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
-import io.micrometer.core.instrument.MultiGauge;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.TimeGauge;
 import io.micrometer.core.instrument.binder.BaseUnits;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -28,7 +27,6 @@ import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToDoubleFunction;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,7 +43,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
 
     // Guarded by this.
     private final Map<MeterRegistry, Set<Meter>> meters = new HashMap<>();
-    private final Map<MeterRegistry, MultiGauge> lags = new HashMap<>();
+    private final Map<MeterRegistry, CursorMeters> lags = new HashMap<>();
     private @Nullable RecentStats recent;
 
     /**
@@ -80,9 +78,7 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
 
     private synchronized void register(MeterRegistry registry, RecentStats stats) {
         Set<Meter> own = meters.computeIfAbsent(registry, any -> new HashSet<>());
-        lags.computeIfAbsent(
-                registry,
-                any -> MultiGauge.builder("forelog.cursor.lag").tags(tags).register(registry));
+        lags.computeIfAbsent(registry, any -> new CursorMeters(registry, tags, stats));
         for (LogState state : LogState.values()) {
             own.add(Gauge.builder("forelog.state", () -> log.state().get() == state ? 1 : 0)
                     .tags(tags)
@@ -98,6 +94,21 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         own.add(gauge(stats, "forelog.segments", now -> now.segments().size()).register(registry));
         own.add(gauge(stats, "forelog.sequence.first", LogStats::firstSequence).register(registry));
         own.add(gauge(stats, "forelog.sequence.next", LogStats::nextSequence).register(registry));
+        own.add(gauge(
+                        stats,
+                        "forelog.capacity",
+                        now -> now.capacity().stream()
+                                .asDoubleStream()
+                                .findAny()
+                                .orElse(Double.NaN))
+                .baseUnit(BaseUnits.BYTES)
+                .register(registry));
+        own.add(gauge(stats, "forelog.timestamp.first", now -> secondsOf(now.firstTimestamp()))
+                .baseUnit("seconds")
+                .register(registry));
+        own.add(gauge(stats, "forelog.timestamp.last", now -> secondsOf(now.lastTimestamp()))
+                .baseUnit("seconds")
+                .register(registry));
         own.add(TimeGauge.builder("forelog.stats.age", stats::ageNanos, TimeUnit.NANOSECONDS)
                 .tags(tags)
                 .register(registry));
@@ -105,6 +116,10 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
         if (owner != null) {
             own.addAll(bindWrites(owner, registry));
         }
+    }
+
+    private static double secondsOf(Optional<Instant> time) {
+        return time.map(known -> known.toEpochMilli() / 1e3).orElse(Double.NaN);
     }
 
     private List<Meter> bindWrites(Observed.Owned owner, MeterRegistry registry) {
@@ -120,6 +135,12 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                                 owner,
                                 any -> owner.writes().get().bytes())
                         .baseUnit(BaseUnits.BYTES)
+                        .tags(tags)
+                        .register(registry),
+                FunctionCounter.builder(
+                                "forelog.refusals",
+                                owner,
+                                any -> owner.writes().get().refusals())
                         .tags(tags)
                         .register(registry),
                 FunctionTimer.builder(
@@ -203,12 +224,12 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
                         .register(registry));
     }
 
-    private Gauge.Builder<?> gauge(RecentStats stats, String name, ToLongFunction<LogStats> figure) {
+    private Gauge.Builder<?> gauge(RecentStats stats, String name, ToDoubleFunction<LogStats> figure) {
         return Gauge.builder(name, () -> figure(stats, figure)).tags(tags);
     }
 
-    private static double figure(RecentStats stats, ToLongFunction<LogStats> figure) {
-        return stats.get().map(now -> (double) figure.applyAsLong(now)).orElse(Double.NaN);
+    private static double figure(RecentStats stats, ToDoubleFunction<LogStats> figure) {
+        return stats.get().map(figure::applyAsDouble).orElse(Double.NaN);
     }
 
     /** The kinds of request, the cursors and whether a view's log has an archive are known only from a result. */
@@ -226,27 +247,13 @@ public final class ForelogMetrics implements MeterBinder, AutoCloseable {
             meters.forEach((registry, own) ->
                     own.addAll(bindArchive(() -> stats.get().flatMap(LogStats::archive), registry)));
         }
-        lags.values()
-                .forEach(gauge -> gauge.register(now.cursors().stream()
-                        .<MultiGauge.Row<?>>map(cursor -> lagOf(stats, cursor.name()))
-                        .toList()));
-    }
-
-    private static MultiGauge.Row<?> lagOf(RecentStats stats, String name) {
-        return MultiGauge.Row.of(
-                Tags.of("cursor", name),
-                () -> stats.get().stream()
-                        .flatMap(now -> now.cursors().stream())
-                        .filter(cursor -> cursor.name().equals(name))
-                        .mapToDouble(CursorStats::lag)
-                        .findAny()
-                        .orElse(Double.NaN));
+        lags.values().forEach(cursors -> cursors.show(now.cursors()));
     }
 
     /** Removes the meters, so that a log that is reopened can take their names. The log stays open. */
     @Override
     public synchronized void close() {
-        lags.values().forEach(gauge -> gauge.register(List.of()));
+        lags.values().forEach(cursors -> cursors.show(List.of()));
         lags.clear();
         meters.forEach((registry, own) -> own.forEach(registry::remove));
         meters.clear();

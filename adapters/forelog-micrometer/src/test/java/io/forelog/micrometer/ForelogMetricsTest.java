@@ -66,6 +66,9 @@ class ForelogMetricsTest {
         clock.addSeconds(1);
         assertThat(gauge("forelog.size")).isGreaterThan(1000);
         assertThat(gauge("forelog.cursor.lag", "cursor", "billing")).isEqualTo(2);
+        assertThat(gauge("forelog.cursor.lag.size", "cursor", "billing")).isPositive();
+        assertThat(gauge("forelog.timestamp.last")).isEqualTo(log.read(2).timestamp() / 1e3);
+        assertThat(gauge("forelog.capacity")).isNaN();
         assertThat(gauge("forelog.flush.size", "quantile", "1.0")).isBetween(1000.0, 1600.0);
         assertThat(gauge("forelog.state", "state", "open")).isOne();
         assertThat(registry.get("forelog.records").functionCounter().count()).isEqualTo(3);

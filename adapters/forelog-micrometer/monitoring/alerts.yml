@@ -1,0 +1,44 @@
+# Prometheus rules for the meters of forelog-micrometer. The thresholds are starting points.
+groups:
+  - name: forelog
+    rules:
+      - alert: ForelogFailed
+        expr: forelog_state{state="failed"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The log {{ $labels.log }} has failed. It takes no changes until it is opened again.
+
+      - alert: ForelogStreamsLost
+        expr: forelog_streams_loss == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The streams of {{ $labels.log }} may have lost records. They take no changes until the loss is accepted.
+
+      # A log with an archive makes room by offloading, so only what is not shipped yet can fill it.
+      - alert: ForelogNearlyFull
+        expr: (forelog_archive_lag_size_bytes or forelog_size_bytes) / forelog_capacity_bytes > 0.8
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The log {{ $labels.log }} is {{ $value | humanizePercentage }} full. `forelog info` says what holds its records.
+
+      - alert: ForelogConsumerBehind
+        expr: forelog_cursor_lag_time_seconds > 900
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The cursor {{ $labels.cursor }} of {{ $labels.log }} is {{ $value | humanizeDuration }} behind.
+
+      - alert: ForelogArchiveBehind
+        expr: forelog_archive_lag_time_seconds > 300
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The archive of {{ $labels.log }} is {{ $value | humanizeDuration }} behind. Those records would be lost with the machine.
+
+      - alert: ForelogBackgroundWorkFailing
+        expr: forelog_background_failing == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Background work of {{ $labels.log }} keeps failing. `forelog info` shows the error.

@@ -1,0 +1,152 @@
+package io.forelog.micrometer;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import io.forelog.Archive;
+import io.forelog.Forelog;
+import io.forelog.LogBatch;
+import io.forelog.LogException;
+import io.forelog.LogFullException;
+import io.forelog.LogPart;
+import io.forelog.Options;
+import io.forelog.streams.SharedLog;
+import io.forelog.testkit.SimulatedDisk;
+import io.micrometer.prometheusmetrics.PrometheusConfig;
+import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.io.Closeable;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Clock;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Holds the files in {@code monitoring/} against a real scrape of logs that are each in one kind of trouble, or in none. */
+@Tag("heavy")
+class AlertsAndDashboardTest {
+    private static final Options SMALL =
+            Options.defaults().withSegmentSize(4096).withSizeCap(64 << 10);
+
+    @TempDir
+    Path directory;
+
+    private final PrometheusMeterRegistry registry = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
+    private final List<Closeable> logs = new ArrayList<>();
+
+    private Forelog watch(String name, Path place, Options options, int records) throws IOException {
+        Forelog log = Forelog.open(place, options);
+        logs.add(log);
+        for (int i = 0; i < records; i++) {
+            log.append(new byte[900]);
+        }
+        new ForelogMetrics(log, name).bindTo(registry);
+        return log;
+    }
+
+    private static void breakDown(SimulatedDisk disk) {
+        disk.intercept((operation, path, bytes) -> {
+            throw new IOException("the disk is gone");
+        });
+    }
+
+    private void startLogs() throws IOException {
+        watch("healthy", directory.resolve("healthy"), SMALL, 5).saveCursor("billing", 1);
+        watch(
+                "offloading",
+                directory.resolve("offloading"),
+                SMALL.withFullWait(Duration.ofMinutes(1)).withArchive(Archive.at(directory.resolve("vault"))),
+                100);
+
+        Forelog full = watch("full", directory.resolve("full"), SMALL, 0);
+        assertThatThrownBy(() -> {
+                    while (true) {
+                        full.append(new byte[900]);
+                    }
+                })
+                .isInstanceOf(LogFullException.class);
+
+        Forelog unread = watch("unread", directory.resolve("unread"), Options.defaults(), 0);
+        unread.saveCursor(
+                "billing",
+                unread.append(new LogBatch().add(null, new byte[1], System.currentTimeMillis() - 3_600_000)));
+
+        SimulatedDisk disk = new SimulatedDisk(1);
+        Forelog failed = watch("failed", disk.path("/log"), Options.defaults(), 1);
+        breakDown(disk);
+        assertThatThrownBy(() -> failed.append(new byte[1])).isInstanceOf(LogException.class);
+        disk.intercept((operation, path, bytes) -> {});
+
+        SimulatedDisk far = new SimulatedDisk(2);
+        Path unshipped = directory.resolve("unshipped");
+        Options archived = Options.defaults().withArchive(Archive.at(far.path("/archive")));
+        try (Forelog anHourAgo =
+                Forelog.open(unshipped, archived.withClock(Clock.offset(Clock.systemUTC(), Duration.ofHours(-1))))) {
+            assertThat(anHourAgo.awaitArchived(anHourAgo.append(new byte[1]) + 1, Duration.ofMinutes(1)))
+                    .isTrue();
+            breakDown(far);
+            anHourAgo.append(new byte[1]);
+        }
+        watch("unshipped", unshipped, archived, 0);
+
+        Path whole = directory.resolve("whole");
+        try (SharedLog shared = SharedLog.open(whole)) {
+            shared.stream("a").append(new byte[1]);
+            shared.stream("a").append(new byte[1]);
+        }
+        String part = directory.resolve("part").toString();
+        Forelog.copy(whole.toString(), part, LogPart.all().to(2), Options.defaults());
+        SharedLog lossy = SharedLog.open(part);
+        logs.add(lossy);
+        new SharedLogMetrics(lossy, "lossy").bindTo(registry);
+    }
+
+    @Test
+    void eachAlertSeesItsTroubleAloneAndEachPanelHasFigures() throws Exception {
+        try (Prometheus prometheus = new Prometheus(registry, directory)) {
+            startLogs();
+            prometheus.await(
+                    "count(count by (alertname) (ALERTS)) >= 6 and count(count_over_time(forelog_streams_loss[1m]) > 4)");
+
+            JsonNode alerts = prometheus.get("alerts").get("alerts");
+            assertThat(alerts)
+                    .extracting(alert -> alert.at("/labels/alertname").asText() + " "
+                            + alert.at("/labels/log").asText())
+                    .containsOnly(
+                            "ForelogFailed failed",
+                            "ForelogStreamsLost lossy",
+                            "ForelogNearlyFull full",
+                            "ForelogConsumerBehind unread",
+                            "ForelogArchiveBehind unshipped",
+                            "ForelogBackgroundWorkFailing unshipped");
+            assertThat(alerts)
+                    .allSatisfy(
+                            alert -> assertThat(alert.at("/annotations/summary").asText())
+                                    .contains(" " + alert.at("/labels/log").asText() + " ")
+                                    .doesNotContain("<error"));
+            assertThat(prometheus.query("forelog_refusals_total > 0"))
+                    .extracting(series -> series.at("/metric/log").asText())
+                    .containsExactly("full");
+
+            List<String> queries = new ObjectMapper()
+                    .readTree(new File("monitoring/dashboard.json"))
+                    .findValuesAsText("expr");
+            assertThat(queries)
+                    .hasSizeGreaterThan(10)
+                    .allSatisfy(query -> assertThat(
+                                    prometheus.query(query.replace("$log", ".*").replace("$__rate_interval", "1m")))
+                            .as(query)
+                            .anyMatch(series -> !series.at("/value/1").asText().equals("NaN")));
+        } finally {
+            for (Closeable log : logs) {
+                log.close();
+            }
+        }
+    }
+}
