@@ -18,10 +18,13 @@ jobs:
         java: [17, 25]
     steps:
       - uses: actions/checkout@v4
+        with:
+          # A test builds the first release from its commit.
+          fetch-depth: 0
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
           java-version: ${{ matrix.java }}
-      # .ci/run installs MinIO with it.
+      # .ci/run installs MinIO, Prometheus and actionlint with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: sudo env "PATH=$PATH" "JAVA_HOME=$JAVA_HOME" .ci/run

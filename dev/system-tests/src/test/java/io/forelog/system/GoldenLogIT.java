@@ -1,35 +1,23 @@
 package io.forelog.system;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Compression;
 import io.forelog.Forelog;
-import io.forelog.KeyRing;
 import io.forelog.LogBatch;
 import io.forelog.LogReader;
 import io.forelog.LogView;
 import io.forelog.Options;
 import io.forelog.StoredRecord;
-import io.forelog.testkit.SimulatedObjectStore;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipInputStream;
-import java.util.zip.ZipOutputStream;
-import javax.crypto.spec.SecretKeySpec;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -39,11 +27,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * Opens, reads and appends to logs that format version 1 wrote. The files in {@code golden/} never change. With {@code
  * -Dforelog.golden=write}, one that is missing is written first.
  */
-class GoldenLogIT {
-    @TempDir
-    Path directory;
-
-    private final SimulatedObjectStore store = new SimulatedObjectStore(1);
+class GoldenLogIT extends GoldenFiles {
 
     static Stream<Arguments> logs() {
         return Stream.of("directory", "ring", "s3", "hdfs")
@@ -76,8 +60,7 @@ class GoldenLogIT {
         String name = storage + "-" + golden + "-" + codec + (encrypted ? "-encrypted" : "");
         Path file = Path.of("src/test/resources/golden/v1-packed", name.toLowerCase(Locale.ROOT) + ".zip");
         Options options = GoldenLog.OPTIONS.withCompression(codec);
-        KeyRing keys = KeyRing.of(300, new SecretKeySpec("the key of the golden logs, 32 B".getBytes(US_ASCII), "AES"));
-        openWholeAndAppend(storage, golden, file, encrypted ? options.withEncryption(keys) : options);
+        openWholeAndAppend(storage, golden, file, encrypted ? options.withEncryption(KEYS) : options);
         try (LogView view = Forelog.openView(
                 location(storage, "old"), Options.defaults().withProperty("s3.client", store.client()))) {
             assertThat(view.stats().compressions()).containsExactly(codec);
@@ -88,7 +71,7 @@ class GoldenLogIT {
 
     private void openWholeAndAppend(String storage, GoldenLog golden, Path file, Options packing) throws IOException {
         Options options = packing.withProperty("s3.client", store.client());
-        if (!Files.exists(file) && "write".equals(System.getProperty("forelog.golden"))) {
+        if (isToBeWritten(file)) {
             golden.write(location(storage, "new"), options, () -> pack(storage, "new", file));
         }
         unpack(file, storage, "old");
@@ -110,7 +93,7 @@ class GoldenLogIT {
         }
     }
 
-    private static void check(LogView log, GoldenLog golden, long next) throws IOException {
+    static void check(LogView log, GoldenLog golden, long next) throws IOException {
         List<Long> sequences = new ArrayList<>();
         try (LogReader reader = log.reader(log.firstSequence())) {
             while (reader.next()) {
@@ -133,63 +116,5 @@ class GoldenLogIT {
                 .isEqualTo(42);
         assertThat(log.stats().ownerName()).isEqualTo("gölden");
         assertThat(log.stats().truncations()).isEqualTo(golden == GoldenLog.TRUNCATED ? 1 : 0);
-    }
-
-    private String location(String storage, String name) throws IOException {
-        Path folder = Files.createDirectories(directory.resolve(name));
-        return switch (storage) {
-            case "ring" -> "ring:" + folder.resolve("ring") + "?capacity=1MiB&block=4096";
-            case "s3" -> "s3://bucket/" + name;
-            case "hdfs" -> Servers.hdfs().getURI() + folder.toString();
-            default -> folder.toString();
-        };
-    }
-
-    private org.apache.hadoop.fs.Path onHdfs(String name, String file) {
-        return new org.apache.hadoop.fs.Path(
-                directory.resolve(name).resolve(file).toString());
-    }
-
-    private void unpack(Path zip, String storage, String name) throws IOException {
-        try (ZipInputStream in = new ZipInputStream(Files.newInputStream(zip))) {
-            for (ZipEntry entry = in.getNextEntry(); entry != null; entry = in.getNextEntry()) {
-                if (storage.equals("s3")) {
-                    store.set(name + "/" + entry.getName(), in.readAllBytes());
-                } else if (storage.equals("hdfs")) {
-                    try (OutputStream out = Servers.hdfs().getFileSystem().create(onHdfs(name, entry.getName()))) {
-                        in.transferTo(out);
-                    }
-                } else {
-                    Files.copy(
-                            in, Files.createDirectories(directory.resolve(name)).resolve(entry.getName()));
-                }
-            }
-        }
-    }
-
-    private void pack(String storage, String name, Path zip) throws IOException {
-        Map<String, byte[]> files = new TreeMap<>();
-        store.objects().forEach((key, bytes) -> files.put(key.substring(name.length() + 1), bytes));
-        try (Stream<Path> local = Files.list(directory.resolve(name))) {
-            for (Path file : local.toList()) {
-                files.put(file.getFileName().toString(), Files.readAllBytes(file));
-            }
-        }
-        if (storage.equals("hdfs")) {
-            var hdfs = Servers.hdfs().getFileSystem();
-            for (var all = hdfs.listFiles(onHdfs(name, ""), true); all.hasNext(); ) {
-                var file = all.next().getPath();
-                try (InputStream in = hdfs.open(file)) {
-                    files.put(file.toString().replaceFirst(".*/" + name + "/", ""), in.readAllBytes());
-                }
-            }
-        }
-        Files.createDirectories(zip.getParent());
-        try (ZipOutputStream out = new ZipOutputStream(Files.newOutputStream(zip))) {
-            for (Map.Entry<String, byte[]> file : files.entrySet()) {
-                out.putNextEntry(new ZipEntry(file.getKey()));
-                out.write(file.getValue());
-            }
-        }
     }
 }
