@@ -52,6 +52,8 @@ final class Cluster implements AutoCloseable {
                     "-XX:+UseSerialGC",
                     "-Xmx512m",
                     "-Duser.home=" + directory, // JRaft's transport keeps logs of its own there.
+                    // With its 64 threads busy, JRaft drops the end of a snapshot, and then never takes another.
+                    "-Djraft.closure.threadpool.size.max=2000",
                     "-cp",
                     System.getProperty("java.class.path"),
                     main.getName(),
