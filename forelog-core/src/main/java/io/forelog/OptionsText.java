@@ -136,7 +136,7 @@ final class OptionsText {
 
     private static Setting text(
             String name, BiFunction<Options, String, Options> setter, Function<Options, String> getter) {
-        return new Setting(name, setter, getter::apply);
+        return new Setting(name, setter, getter);
     }
 
     private static Setting ofArchive(

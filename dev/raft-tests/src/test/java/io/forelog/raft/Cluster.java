@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
 /** Three processes of a {@link Replica}, and all that they have said. */
@@ -65,6 +66,11 @@ final class Cluster implements AutoCloseable {
                     .redirectError(ProcessBuilder.Redirect.appendTo(errorFile().toFile()))
                     .start();
             listener.start();
+        }
+
+        void order(String line) throws IOException {
+            process.getOutputStream().write((line + "\n").getBytes(UTF_8));
+            process.getOutputStream().flush();
         }
 
         /** A kill may leave half a line, which has no line end. */
@@ -166,13 +172,27 @@ final class Cluster implements AutoCloseable {
     /** Ends the load, and returns each member's commands for each group. */
     List<Map<Integer, String>> states() throws IOException, InterruptedException {
         for (Member member : members) {
-            member.process.getOutputStream().write("tell\n".getBytes(UTF_8));
-            member.process.getOutputStream().flush();
+            member.order("tell");
         }
         for (Member member : members) {
             await("a state", member.told::tryAcquire);
         }
         return Stream.of(members).map(member -> Map.copyOf(member.states)).toList();
+    }
+
+    /** What the members that are up have to say of the groups. */
+    String describe(List<Integer> groups) throws IOException, InterruptedException {
+        for (int group : groups) {
+            for (Member member : members) {
+                if (member != null && member.process.isAlive()) {
+                    member.order("describe " + group);
+                    if (!member.told.tryAcquire(10, TimeUnit.SECONDS)) {
+                        errors.add("process " + member.process.pid() + " does not describe group " + group);
+                    }
+                }
+            }
+        }
+        return errors + Files.readString(errorFile());
     }
 
     @Override

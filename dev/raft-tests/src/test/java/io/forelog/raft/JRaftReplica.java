@@ -14,10 +14,13 @@ import com.alipay.sofa.jraft.option.NodeOptions;
 import com.alipay.sofa.jraft.rpc.RpcServer;
 import com.alipay.sofa.jraft.storage.snapshot.SnapshotReader;
 import com.alipay.sofa.jraft.storage.snapshot.SnapshotWriter;
+import com.alipay.sofa.jraft.util.Describer;
 import io.forelog.examples.JRaftCounter;
 import io.forelog.jraft.ForelogServiceFactory;
 import io.forelog.streams.SharedLog;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -81,6 +84,13 @@ final class JRaftReplica extends Replica {
     @Override
     void propose(int group, byte[] command, Consumer<Boolean> listener) {
         nodes.get(group).apply(new Task(ByteBuffer.wrap(command), status -> listener.accept(status.isOk())));
+    }
+
+    @Override
+    String describe(int group) {
+        StringWriter text = new StringWriter();
+        nodes.get(group).describe(new Describer.DefaultPrinter(new PrintWriter(text)));
+        return text.toString();
     }
 
     private static final class Listing extends StateMachineAdapter {

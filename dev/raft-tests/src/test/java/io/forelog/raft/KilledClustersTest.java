@@ -14,6 +14,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -90,12 +91,16 @@ class KilledClustersTest {
         Map<Integer, Integer> before = new HashMap<>();
         cluster.acknowledged.forEach((group, commands) -> before.put(group, commands.size()));
         int total = cluster.count("ack");
-        cluster.await(
-                "progress",
-                () -> cluster.count("ack") > total + 500
-                        && before.entrySet().stream()
-                                .allMatch(group ->
-                                        cluster.acknowledged.get(group.getKey()).size() > group.getValue()));
+        Supplier<List<Integer>> stalled = () -> before.keySet().stream()
+                .filter(group -> cluster.acknowledged.get(group).size() == before.get(group))
+                .toList();
+        try {
+            cluster.await(
+                    "progress",
+                    () -> cluster.count("ack") > total + 500 && stalled.get().isEmpty());
+        } catch (AssertionError e) {
+            throw new AssertionError("groups " + stalled.get() + " stand still: " + cluster.describe(stalled.get()), e);
+        }
     }
 
     private static List<Long> commandsIn(String state) {

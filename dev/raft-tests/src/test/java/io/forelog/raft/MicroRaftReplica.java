@@ -77,6 +77,11 @@ final class MicroRaftReplica extends Replica implements StateMachine {
     }
 
     @Override
+    String describe(int group) {
+        return node.getReport().join().getResult().toString();
+    }
+
+    @Override
     public Object runOperation(long commitIndex, Object operation) {
         return operation instanceof byte[] command && commands.add(numberOf(ByteBuffer.wrap(command)));
     }

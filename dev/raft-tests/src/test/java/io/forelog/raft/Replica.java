@@ -14,7 +14,6 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * What a node's process has in common for both libraries. Its state machines list the commands that they have applied. It proposes
@@ -23,6 +22,7 @@ import java.util.stream.Stream;
  * <ul>
  *   <li>It says {@code ack GROUP COMMAND}, {@code leads}, {@code snapshot}, {@code installed} and {@code error TEXT}.
  *   <li>At {@code tell} it stops proposing, and says {@code state GROUP COMMANDS} for each group, and then {@code told}.
+ *   <li>At {@code describe GROUP} it writes the state of its node of that group to standard error, and says {@code told}.
  * </ul>
  */
 abstract class Replica {
@@ -35,11 +35,15 @@ abstract class Replica {
     /** For each group, guarded by itself. */
     final List<List<Long>> applied = new ArrayList<>();
 
+    /** For each group, a permit for each command that may yet be proposed. */
+    private final List<Semaphore> room = new ArrayList<>();
+
     private volatile boolean resting;
 
     Replica(int groups) {
         for (int group = 0; group < groups; group++) {
             applied.add(Collections.synchronizedList(new ArrayList<>()));
+            room.add(new Semaphore(MOST_IN_FLIGHT));
         }
     }
 
@@ -47,6 +51,8 @@ abstract class Replica {
 
     /** The listener hears whether the command is committed. */
     abstract void propose(int group, byte[] command, Consumer<Boolean> listener);
+
+    abstract String describe(int group);
 
     static void say(String line) {
         System.out.println(line);
@@ -63,22 +69,29 @@ abstract class Replica {
         load.start();
         BufferedReader orders = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String order = orders.readLine(); order != null; order = orders.readLine()) {
-            resting = true;
-            for (int group = 0; group < applied.size(); group++) {
-                say("state " + group + " "
-                        + List.copyOf(applied.get(group)).stream()
-                                .map(String::valueOf)
-                                .collect(Collectors.joining(",")));
+            if (order.equals("tell")) {
+                tell();
+            } else {
+                int group = Integer.parseInt(order.substring("describe ".length()));
+                System.err.println(
+                        "group " + group + ", room for " + room.get(group).availablePermits() + ": " + describe(group));
             }
             say("told");
         }
         Runtime.getRuntime().halt(0); // The test has gone.
     }
 
+    private void tell() {
+        resting = true;
+        for (int group = 0; group < applied.size(); group++) {
+            say("state " + group + " "
+                    + List.copyOf(applied.get(group)).stream()
+                            .map(String::valueOf)
+                            .collect(Collectors.joining(",")));
+        }
+    }
+
     private void load(long first) {
-        List<Semaphore> room = Stream.generate(() -> new Semaphore(MOST_IN_FLIGHT))
-                .limit(applied.size())
-                .toList();
         for (long next = first; !resting; LockSupport.parkNanos(applied.size() * 1_000_000L)) {
             for (int each = 0; each < applied.size(); each++) {
                 int group = each;
