@@ -55,6 +55,8 @@ final class Cluster implements AutoCloseable {
                     "-Duser.home=" + directory, // JRaft's transport keeps logs of its own there.
                     // With its 64 threads busy, JRaft drops the end of a snapshot, and then never takes another.
                     "-Djraft.closure.threadpool.size.max=2000",
+                    // Each group that installs a snapshot blocks one of these, and its download needs one more.
+                    "-Dbolt.tp.min=" + (JRaftReplica.GROUPS + 20),
                     "-cp",
                     System.getProperty("java.class.path"),
                     main.getName(),
