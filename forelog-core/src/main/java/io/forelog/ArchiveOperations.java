@@ -5,40 +5,18 @@ import io.forelog.archive.Detaching;
 import io.forelog.archive.Lag;
 import io.forelog.archive.Linking;
 import io.forelog.archive.Shipper;
-import io.forelog.connection.Connection;
-import io.forelog.fault.Fault;
 import io.forelog.manifest.ManifestStore;
-import io.forelog.owner.Admission;
-import io.forelog.owner.Opening;
 import io.forelog.owner.Owner;
 import java.io.Closeable;
 import java.io.IOException;
 
-/** Opens a log together with its archive. {@link Archives} and {@link Forelog} have the promises. */
+/** What an operator can do with a log's archive. {@link Archives} has the promises. */
 final class ArchiveOperations {
     private interface Work<T> {
         T on(Owner owner, ArchiveSettings settings) throws IOException;
     }
 
     private ArchiveOperations() {}
-
-    /** Makes the caller the owner of the local log, which is linked to the archive that the options name. It ships nothing yet. */
-    static Linking.Opened open(Location location, Connection connection, Options options, Linking.Purpose purpose)
-            throws IOException {
-        ArchiveSettings settings = options.archiveSettings(connection.storage().traits());
-        Archive archive = options.archive().orElse(null);
-        if (archive == null) {
-            return new Linking.Opened(
-                    Opening.open(connection, settings.local(), Admission.USUAL, location::translate), false);
-        }
-        if (location.overlaps(archive.place())) {
-            throw Fault.refusal(
-                    Fault.Kind.OTHER,
-                    "the archive " + archive + " is the log itself, or one lies inside the other. Give it a location of"
-                            + " its own, on storage that outlives this one. Nothing was changed");
-        }
-        return Linking.open(connection, settings, purpose, location::translate);
-    }
 
     static ArchiveStats ship(Location location, Options options) throws LogException {
         return asOwner(location, options, Linking.Purpose.SHIP, (owner, settings) -> {
@@ -85,7 +63,8 @@ final class ArchiveOperations {
         Options options = given.withCreateIfMissing(false).forKind(null);
         Owner owner = location.connect(
                 options,
-                connection -> open(location, connection, options, purpose).owner());
+                connection ->
+                        Operations.own(location, connection, options, purpose).owner());
         return Errors.call(location.name(), () -> {
             Closeable closing = owner::close;
             try (closing) {

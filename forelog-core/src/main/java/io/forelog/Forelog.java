@@ -120,8 +120,8 @@ public final class Forelog extends LogView {
         Preloading.startOnce();
         return location.connect(
                 options,
-                connection -> new Forelog(
-                        ArchiveOperations.open(location, connection, options, Linking.Purpose.OPEN), options));
+                connection ->
+                        new Forelog(Operations.own(location, connection, options, Linking.Purpose.OPEN), options));
     }
 
     /**
@@ -568,6 +568,7 @@ public final class Forelog extends LogView {
 
     /**
      * Does what {@link #sync} does without waiting. The future completes in turn with those of {@link #appendAsync(byte[])}, or at once if all is durable.
+     * Like those, it is one of at most 65,536 incomplete futures, and the call waits for a place among them.
      *
      * @return the sequence after the records that were added before this call, once they are durable; or else a {@link LogException}
      */

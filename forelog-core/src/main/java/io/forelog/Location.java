@@ -177,7 +177,8 @@ final class Location {
                 + Names.withoutSettings(name).substring(colon).replaceFirst("/*$", "/");
     }
 
-    private Connection connect(Options options) throws IOException {
+    /** The caller must close it. */
+    Connection connect(Options options) throws IOException {
         Storage storage = opener.open(options);
         Workers workers = options.workers(storage.traits());
         // The archive in the options may be a path on a file system that its name does not lead to.

@@ -428,6 +428,20 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails, or the manifest is damaged
      */
     public final LogStats stats() throws LogException {
+        return stats(true);
+    }
+
+    /**
+     * Does what {@link #stats} does without reading any timestamp, which on S3 saves requests for a caller who asks often.
+     *
+     * @return the log as it is now, without the times of its first and last record or of a cursor's lag
+     * @throws LogException as {@link #stats} does
+     */
+    public final LogStats undatedStats() throws LogException {
+        return stats(false);
+    }
+
+    private LogStats stats(boolean dated) throws LogException {
         return Errors.call(location, () -> {
             Map<String, SavedCursor> saved = Map.of();
             Fault damage = null;
@@ -445,8 +459,8 @@ public sealed class LogView implements Closeable permits Forelog {
                     ? null
                     : new ArchiveStats(
                             access, now, waitingSince(now), clock.millis(), failures.get(BackgroundFailures.SHIPPING));
-            LogStats.Times times =
-                    new LogStats.Times(timestamps.of(now, LogStats.sequencesToDate(now, saved)), clock.millis());
+            LogStats.Times times = new LogStats.Times(
+                    dated ? timestamps.of(now, LogStats.sequencesToDate(now, saved)) : Map.of(), clock.millis());
             return new LogStats(
                     access.storage(),
                     now,

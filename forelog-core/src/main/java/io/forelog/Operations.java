@@ -1,16 +1,19 @@
 package io.forelog;
 
+import io.forelog.archive.ArchiveSettings;
 import io.forelog.archive.Examination;
+import io.forelog.archive.Linking;
 import io.forelog.connection.Connection;
 import io.forelog.fault.Fault;
 import io.forelog.manifest.ManifestStore;
 import io.forelog.offline.Copying;
 import io.forelog.offline.Deletion;
 import io.forelog.offline.Repair;
+import io.forelog.owner.Admission;
+import io.forelog.owner.Opening;
 import io.forelog.owner.RecoveryDecision;
 import io.forelog.read.ReadAccess;
 import io.forelog.read.ViewState;
-import io.forelog.storage.Storage;
 import io.forelog.storage.support.Names;
 import java.io.IOException;
 import java.nio.file.NoSuchFileException;
@@ -18,9 +21,27 @@ import java.nio.file.Path;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 
-/** What can be done with a location without keeping its log open as the owner. {@link Forelog} has the promises. */
+/** What can be done with a location: the ways to open its log, and the work on a whole one. {@link Forelog} has the promises. */
 final class Operations {
     private Operations() {}
+
+    /** Makes the caller the owner of the local log, and links that to the archive if the options name one. It ships nothing yet. */
+    static Linking.Opened own(Location location, Connection connection, Options options, Linking.Purpose purpose)
+            throws IOException {
+        ArchiveSettings settings = options.archiveSettings(connection.storage().traits());
+        Archive archive = options.archive().orElse(null);
+        if (archive == null) {
+            return new Linking.Opened(
+                    Opening.open(connection, settings.local(), Admission.USUAL, location::translate), false);
+        }
+        if (location.overlaps(archive.place())) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER,
+                    "the archive " + archive + " is the log itself, or one lies inside the other. Give it a location of"
+                            + " its own, on storage that outlives this one. Nothing was changed");
+        }
+        return Linking.open(connection, settings, purpose, location::translate);
+    }
 
     static LogView openView(Location location, Options options) throws LogException {
         return location.connect(
@@ -73,30 +94,19 @@ final class Operations {
 
     static Verification repair(Location location, Examination.Remedy remedy, Path saveTo, Options options)
             throws LogException {
-        Location ofArchive = Location.of(saveTo.resolve("archive"));
-        return location.visit(
-                options,
-                log -> Location.of(saveTo)
-                        .visit(
-                                options,
-                                saved -> ofArchive.visit(
-                                        options,
-                                        savedOfArchive -> repair(
-                                                log, remedy, saved.storage(), savedOfArchive.storage(), options))));
-    }
-
-    /** Errors name the log, and not the places for saving, within whose connections this runs. */
-    private static Verification repair(
-            Connection log, Examination.Remedy remedy, Storage saved, Storage savedOfArchive, Options options)
-            throws LogException {
-        return Errors.call(log.life().location(), () -> {
-            Repair.lock(named(log, options).storage());
-            return new Verification(options.progress(), (progress, listener) -> {
-                try (Examination found = Examination.of(log, progress, listener)) {
-                    found.repair(remedy, options.takeOver(), saved, savedOfArchive, progress);
-                    return found;
-                }
-            });
+        return Errors.call(location.name(), () -> {
+            try (Connection log = location.connect(options);
+                    Connection saved = Location.of(saveTo).connect(options);
+                    Connection savedOfArchive =
+                            Location.of(saveTo.resolve("archive")).connect(options)) {
+                Repair.lock(named(log, options).storage());
+                return new Verification(options.progress(), (progress, listener) -> {
+                    try (Examination found = Examination.of(log, progress, listener)) {
+                        found.repair(remedy, options.takeOver(), saved.storage(), savedOfArchive.storage(), progress);
+                        return found;
+                    }
+                });
+            }
         });
     }
 

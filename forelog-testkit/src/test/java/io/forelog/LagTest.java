@@ -109,6 +109,39 @@ class LagTest {
     }
 
     @Test
+    void cursorPastTheLimitStillLearnsOfEveryDeletion() throws IOException {
+        byte[] key = {2};
+        try (Forelog log = Forelog.open(
+                disk.path("/log"), options.withCursorLimit(20 << 10).withTombstoneAge(Duration.ofSeconds(1)))) {
+            log.append(key, new byte[1]);
+            log.saveCursor("away", 1);
+            long tombstone = log.append(key, null);
+            append(log, 60);
+            assertThat(log.compact()).isEqualTo(60);
+            try (LogReader reader = log.reader("away")) {
+                assertThat(reader.next()).isTrue();
+                assertThat(reader.sequence()).isEqualTo(tombstone);
+            }
+            log.deleteCursor("away");
+            assertThat(log.compact()).isOne();
+        }
+    }
+
+    @Test
+    void undatedStatsReadNoSegment() throws IOException {
+        try (Forelog log = Forelog.open(disk.path("/log"), options)) {
+            append(log, 50);
+            log.saveCursor("behind", 20);
+            disk.intercept(
+                    (operation, path, bytes) -> assertThat(path.toString()).doesNotEndWith(".segment"));
+            LogStats stats = log.undatedStats();
+            disk.intercept((operation, path, bytes) -> {});
+            assertThat(stats.lastTimestamp()).isEmpty();
+            assertThat(stats.cursors().get(0).lag()).isEqualTo(30);
+        }
+    }
+
+    @Test
     void deadCursorDoesNotFillACappedLog() throws IOException {
         Options capped = options.withRetentionRecords(10).withSizeCap(128 << 10);
         try (Forelog log = Forelog.open(disk.path("/log"), capped)) {

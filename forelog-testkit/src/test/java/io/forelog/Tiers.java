@@ -15,13 +15,25 @@ import java.util.stream.LongStream;
 final class Tiers {
     static final Duration LONG = Duration.ofMinutes(1);
 
-    final SimulatedDisk localDisk = new SimulatedDisk(1);
-    final SimulatedDisk remoteDisk = new SimulatedDisk(2);
-    final Path local = localDisk.path("/log");
-    final Path remote = remoteDisk.path("/archive");
+    final SimulatedDisk localDisk;
+    final SimulatedDisk remoteDisk;
+    final Path local;
+    final Path remote;
     final AtomicLong millis = new AtomicLong();
-    Archive archive = Archive.at(remote).withDelay(Duration.ofHours(1));
+    Archive archive;
     Options options = Options.defaults().withSegmentSize(2048).withClock(new SetClock(millis::get));
+
+    Tiers() {
+        this(new SimulatedDisk(1), new SimulatedDisk(2));
+    }
+
+    Tiers(SimulatedDisk localDisk, SimulatedDisk remoteDisk) {
+        this.localDisk = localDisk;
+        this.remoteDisk = remoteDisk;
+        this.local = localDisk.path("/log");
+        this.remote = remoteDisk.path("/archive");
+        this.archive = Archive.at(remote).withDelay(Duration.ofHours(1));
+    }
 
     Options linked() {
         return options.withArchive(archive);

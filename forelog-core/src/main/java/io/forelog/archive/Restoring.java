@@ -10,19 +10,16 @@ import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
 import io.forelog.format.PendingCut;
-import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.Shipped;
-import io.forelog.holds.CursorNames;
+import io.forelog.holds.Cursors;
 import io.forelog.owner.Admission;
 import io.forelog.owner.Opening;
 import io.forelog.owner.Owner;
 import io.forelog.owner.OwnerSettings;
-import io.forelog.storage.Storage;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
-import java.util.Map;
 
 /**
  * Takes an archive over for an empty location, and works out the manifest that goes on at its end. No record is copied. The
@@ -61,7 +58,7 @@ final class Restoring implements Admission {
                 Shipped.of(archive, end, settings.clock().millis()),
                 null,
                 Attachment.confirmed(restoring.token));
-        writeCursors(local.storage(), archive, state.cursors());
+        Cursors.create(local.storage(), archive.logId(), archive.truncations().count(), state.cursors());
         Manifest restored = new Manifest(
                 archive.logId(),
                 new Ownership(state.logEpoch(), archive.owner().name(), Ownership.Status.CLOSED),
@@ -101,20 +98,5 @@ final class Restoring implements Admission {
             throw Fault.refusal(Fault.Kind.OTHER, "this log is no archive");
         }
         return found.with(state.attachedBy(token, state.logEpoch() + EPOCH_LEAD));
-    }
-
-    private static void writeCursors(Storage storage, Manifest archive, Map<String, Long> cursors) throws IOException {
-        for (String value : storage.names()) {
-            if (CursorNames.cursorIn(value) != null) {
-                storage.remove(value); // It is left from a restore that was cut short.
-            }
-        }
-        for (Map.Entry<String, Long> cursor : cursors.entrySet()) {
-            SavedCursor saved = new SavedCursor(
-                    archive.logId(), cursor.getValue(), archive.truncations().count());
-            if (storage.swap(CursorNames.valueOf(cursor.getKey()), null, saved.encode()) == null) {
-                throw new IOException("someone else is writing to this location");
-            }
-        }
     }
 }

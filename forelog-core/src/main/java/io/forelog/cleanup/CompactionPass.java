@@ -67,8 +67,8 @@ final class CompactionPass {
     private long oldestTombstone;
     private @Nullable Damage damage;
 
-    /** Tombstones from here on stay. */
-    private long firstDamaged = Long.MAX_VALUE;
+    /** The first damaged segment, or the lowest cursor that has passed the limit. */
+    private long tombstonesStayFrom = Long.MAX_VALUE;
 
     /**
      * Prepares a pass.
@@ -102,6 +102,7 @@ final class CompactionPass {
         if (!raiseHorizon()) {
             return false;
         }
+        tombstonesStayFrom = holds.tombstonesHeldFrom(state.known().manifest());
         List<SegmentEntry> below = segments.stream()
                 .filter(entry -> entry.firstSequence() < horizon)
                 .toList();
@@ -168,7 +169,7 @@ final class CompactionPass {
     private boolean hasExpired(RecordDecoder record) {
         return record.valueLength() < 0
                 && settings.isExpired(record.timestamp(), now)
-                && record.sequence() < firstDamaged;
+                && record.sequence() < tombstonesStayFrom;
     }
 
     /** Returns false if a new hold is in the way. */
@@ -180,7 +181,7 @@ final class CompactionPass {
         } catch (Fault e) {
             Damage found = stepOver(e);
             damage = damage == null ? found : damage;
-            firstDamaged = Math.min(firstDamaged, first);
+            tombstonesStayFrom = Math.min(tombstonesStayFrom, first);
             return rewriteGroup();
         }
         long segmentBytes = tools.write().segmentBytes();
@@ -210,7 +211,7 @@ final class CompactionPass {
                     one.keptBytes += SegmentRewriter.usualBytes(record);
                     if (record.valueLength() < 0
                             && record.keyLength() >= 0
-                            && record.sequence() < Math.min(horizon, firstDamaged)) {
+                            && record.sequence() < Math.min(horizon, tombstonesStayFrom)) {
                         oldestTombstone = Math.min(oldestTombstone, record.timestamp());
                     }
                 } else {
@@ -247,7 +248,8 @@ final class CompactionPass {
                             full.entries,
                             full.keptBytes == 0 ? null : this::keeps,
                             !inBackground,
-                            change -> holds.updateUnlessHeld(state, horizon, change));
+                            change -> holds.updateUnlessHeld(
+                                    state, horizon, Math.max(0, full.expired.getMax() + 1), change));
         });
         removed += done[0] ? full.removed : 0;
         return done[0];

@@ -48,18 +48,9 @@ public record Manifest(
 
     /** Only a shared log takes the mark. */
     public Manifest withLossMarked(boolean marked) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                commits,
-                truncations,
-                segments,
-                lastIsActive,
-                lastKey,
-                tier,
-                marked && kind() == LogKind.SHARED);
+        Draft draft = new Draft(this);
+        draft.lossMarked = marked && kind() == LogKind.SHARED;
+        return draft.done();
     }
 
     /** Marks a shared log that may lack any of its records. Its checkpoint goes, since the snapshot that it names may refer to those. */
@@ -163,63 +154,27 @@ public record Manifest(
     }
 
     public Manifest with(Truncations next) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                commits,
-                next,
-                segments,
-                lastIsActive,
-                lastKey,
-                tier,
-                lossMarked);
+        Draft draft = new Draft(this);
+        draft.truncations = next;
+        return draft.done();
     }
 
     public Manifest with(Ownership next) {
-        return new Manifest(
-                logId,
-                next,
-                firstSequence,
-                nextSequence,
-                commits,
-                truncations,
-                segments,
-                lastIsActive,
-                lastKey,
-                tier,
-                lossMarked);
+        Draft draft = new Draft(this);
+        draft.owner = next;
+        return draft.done();
     }
 
     public Manifest with(Commits next) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                next,
-                truncations,
-                segments,
-                lastIsActive,
-                lastKey,
-                tier,
-                lossMarked);
+        Draft draft = new Draft(this);
+        draft.commits = next;
+        return draft.done();
     }
 
     public Manifest withLastKey(@Nullable KeyMark key) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                commits,
-                truncations,
-                segments,
-                lastIsActive,
-                key,
-                tier,
-                lossMarked);
+        Draft draft = new Draft(this);
+        draft.lastKey = key;
+        return draft.done();
     }
 
     /** Also drops the segments that lie before the local start. */
@@ -235,18 +190,9 @@ public record Manifest(
     }
 
     private Manifest withTier(@Nullable Tier next) {
-        return new Manifest(
-                logId,
-                owner,
-                firstSequence,
-                nextSequence,
-                commits,
-                truncations,
-                segments,
-                lastIsActive,
-                lastKey,
-                next,
-                lossMarked);
+        Draft draft = new Draft(this);
+        draft.tier = next;
+        return draft.done();
     }
 
     /** Saves where the log stands, if it has an archive and has saved no place since it attached. Otherwise returns null. */
@@ -384,5 +330,46 @@ public record Manifest(
             key = entry.packing().key() == null ? key : entry.packing().key();
         }
         return key;
+    }
+
+    /** The parts of a manifest that can change without changing its shape. */
+    private static final class Draft {
+        private final Manifest before;
+        Ownership owner;
+        Commits commits;
+        Truncations truncations;
+
+        @Nullable
+        KeyMark lastKey;
+
+        @Nullable
+        Tier tier;
+
+        boolean lossMarked;
+
+        Draft(Manifest before) {
+            this.before = before;
+            owner = before.owner;
+            commits = before.commits;
+            truncations = before.truncations;
+            lastKey = before.lastKey;
+            tier = before.tier;
+            lossMarked = before.lossMarked;
+        }
+
+        Manifest done() {
+            return new Manifest(
+                    before.logId,
+                    owner,
+                    before.firstSequence,
+                    before.nextSequence,
+                    commits,
+                    truncations,
+                    before.segments,
+                    before.lastIsActive,
+                    lastKey,
+                    tier,
+                    lossMarked);
+        }
     }
 }

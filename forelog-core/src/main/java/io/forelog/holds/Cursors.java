@@ -13,8 +13,10 @@ import io.forelog.storage.Versioned;
 import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** The saved positions of readers. Each is a small value of its own, so that saving one leaves the manifest alone. */
@@ -100,6 +102,22 @@ public final class Cursors {
         } catch (Fault overtaken) {
             delete(name); // It is new, and would hold retention back for nothing.
             throw overtaken;
+        }
+    }
+
+    /** Gives cursors to a log that is being made, and has no manifest yet. */
+    public static void create(Storage storage, UUID logId, long truncations, Map<String, Long> positions)
+            throws IOException {
+        for (String value : storage.names()) {
+            if (CursorNames.cursorIn(value) != null) {
+                storage.remove(value); // It is left from an attempt that was cut short.
+            }
+        }
+        for (Map.Entry<String, Long> cursor : positions.entrySet()) {
+            SavedCursor saved = new SavedCursor(logId, cursor.getValue(), truncations);
+            if (storage.swap(CursorNames.valueOf(cursor.getKey()), null, saved.encode()) == null) {
+                throw new IOException("someone else is writing to this location");
+            }
         }
     }
 

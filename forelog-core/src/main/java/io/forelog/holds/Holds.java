@@ -7,13 +7,14 @@ import io.forelog.format.SavedCursor;
 import io.forelog.manifest.OwnerState;
 import io.forelog.read.Backlog;
 import io.forelog.read.ReadAccess;
-import io.forelog.storage.Storage;
 import io.forelog.storage.support.Attempts;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +28,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Holds {
 
-    private final Storage storage;
     private final Cursors cursors;
     private final ReadAccess access;
 
@@ -35,7 +35,6 @@ public final class Holds {
     private volatile @Nullable String slowest;
 
     public Holds(ReadAccess access) {
-        this.storage = access.storage();
         this.cursors = new Cursors(access);
         this.access = access;
     }
@@ -47,9 +46,17 @@ public final class Holds {
      * @return false if something does, or the change has left the manifest alone
      */
     public boolean updateUnlessHeld(OwnerState state, long sequence, OwnerState.Change change) throws IOException {
+        return updateUnlessHeld(state, sequence, 0, change);
+    }
+
+    /** The same, for a change that also expires tombstones before {@code tombstonesEnd}. */
+    public boolean updateUnlessHeld(OwnerState state, long sequence, long tombstonesEnd, OwnerState.Change change)
+            throws IOException {
         return update(
                 state,
-                () -> lowestHeld(state.known().manifest()) < sequence,
+                () -> lowestHeld(state.known().manifest()) < sequence
+                        || (tombstonesEnd > 0
+                                && tombstonesHeldFrom(state.known().manifest()) < tombstonesEnd),
                 manifest -> inManifest(manifest).stream().allMatch(hold -> hold.sequence() >= sequence)
                         ? change.apply(manifest)
                         : null);
@@ -61,7 +68,10 @@ public final class Holds {
     }
 
     public boolean isBeingCopied(Manifest manifest) throws IOException {
-        return !CopyHold.among(new Notes(storage, manifest.logId()), storage.names(), true)
+        return !CopyHold.among(
+                        new Notes(access.storage(), manifest.logId()),
+                        access.storage().names(),
+                        true)
                 .isEmpty();
     }
 
@@ -91,13 +101,30 @@ public final class Holds {
     }
 
     /**
+     * A cursor past the limit still holds tombstones, or its reader would go on unaware of a deletion. One that a trim has overtaken
+     * does not, since its reader gets an error.
+     */
+    public long tombstonesHeldFrom(Manifest manifest) throws IOException {
+        if (access.cursorLimitBytes() == Long.MAX_VALUE) {
+            return Long.MAX_VALUE; // Every cursor is a hold then.
+        }
+        return cursors.all().values().stream()
+                .mapToLong(cursor -> cursor.position(manifest))
+                .filter(position -> position >= manifest.firstSequence())
+                .min()
+                .orElse(Long.MAX_VALUE);
+    }
+
+    /**
      * A sequence that {@link #lowestHeld} does not pass. It reads one cursor at most, so that work which is held back can find
      * out cheaply that it still is.
      */
     public long heldAtMost(Manifest manifest) throws IOException {
         String name = slowest;
         SavedCursor cursor = name == null ? null : cursors.load(name);
-        long held = cursor == null ? Long.MAX_VALUE : heldBy(cursor, manifest);
+        long held = cursor == null || hasLapsed(cursor.position(manifest), manifest)
+                ? Long.MAX_VALUE
+                : cursor.position(manifest);
         for (Hold hold : inManifest(manifest)) {
             held = Math.min(held, hold.sequence());
         }
@@ -106,43 +133,50 @@ public final class Holds {
 
     /** For the owner, who also clears lapsed holds away. A damaged cursor is an error, since it could hold anything. */
     public @Nullable Hold lowest(Manifest manifest) throws IOException {
-        List<String> names = storage.names();
+        List<String> names = access.storage().names();
         Map<String, SavedCursor> saved = cursors.among(names);
-        slowest = saved.entrySet().stream()
-                .min(Comparator.comparingLong(cursor -> heldBy(cursor.getValue(), manifest)))
-                .map(Map.Entry::getKey)
-                .orElse(null);
-        List<Hold> all = all(manifest, names, saved, true);
+        Map<String, Long> holding = holding(saved, manifest);
+        slowest = holding.isEmpty()
+                ? null
+                : Collections.min(holding.entrySet(), Map.Entry.comparingByValue())
+                        .getKey();
+        List<Hold> all = all(manifest, names, holding, true);
         return all.isEmpty() ? null : all.get(0);
     }
 
     /** All holds, the lowest first, given the names of the values and the cursors among them. */
     public List<Hold> all(Manifest manifest, List<String> names, Map<String, SavedCursor> saved) throws IOException {
-        return all(manifest, names, saved, false);
+        return all(manifest, names, holding(saved, manifest), false);
     }
 
-    private List<Hold> all(Manifest manifest, List<String> names, Map<String, SavedCursor> saved, boolean removesLapsed)
+    private List<Hold> all(Manifest manifest, List<String> names, Map<String, Long> positions, boolean removesLapsed)
             throws IOException {
         List<Hold> holds = inManifest(manifest);
-        saved.forEach((name, cursor) -> {
-            long held = heldBy(cursor, manifest);
-            if (held == cursor.position(manifest)) {
-                holds.add(new Hold("cursor " + name, held, "let its reader go on, or delete it"));
-            }
-        });
-        holds.addAll(CopyHold.among(new Notes(storage, manifest.logId()), names, removesLapsed));
+        positions.forEach((name, position) ->
+                holds.add(new Hold("cursor " + name, position, "let its reader go on, or delete it")));
+        holds.addAll(CopyHold.among(new Notes(access.storage(), manifest.logId()), names, removesLapsed));
         holds.sort(Comparator.comparingLong(Hold::sequence));
         return holds;
     }
 
-    /** Its position, or {@code Long.MAX_VALUE} if it lags by more than the limit. One that a trim has overtaken does. */
-    private long heldBy(SavedCursor cursor, Manifest manifest) {
-        long position = cursor.position(manifest);
+    /** The positions of those that are holds. */
+    private Map<String, Long> holding(Map<String, SavedCursor> saved, Manifest manifest) {
+        Map<String, Long> positions = new TreeMap<>();
+        saved.forEach((name, cursor) -> {
+            long position = cursor.position(manifest);
+            if (!hasLapsed(position, manifest)) {
+                positions.put(name, position);
+            }
+        });
+        return positions;
+    }
+
+    /** Whether a cursor there lags by more than the limit. One that a trim has overtaken does. */
+    private boolean hasLapsed(long position, Manifest manifest) {
         long limit = access.cursorLimitBytes();
-        boolean lapsed = limit != Long.MAX_VALUE
+        return limit != Long.MAX_VALUE
                 && (position < manifest.firstSequence()
                         || Backlog.bytesFrom(access.state().known().current(), position) > limit);
-        return lapsed ? Long.MAX_VALUE : position;
     }
 
     private static List<Hold> inManifest(Manifest manifest) {

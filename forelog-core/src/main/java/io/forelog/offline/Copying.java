@@ -12,12 +12,10 @@ import io.forelog.format.BodyPacker;
 import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.Ownership;
-import io.forelog.format.SavedCursor;
 import io.forelog.format.SegmentEntry;
 import io.forelog.format.SegmentHeader;
 import io.forelog.format.Truncations;
 import io.forelog.holds.CopyHold;
-import io.forelog.holds.CursorNames;
 import io.forelog.holds.Cursors;
 import io.forelog.manifest.Freshness;
 import io.forelog.manifest.ManifestStore;
@@ -256,10 +254,8 @@ public final class Copying {
         } else {
             new Cursors(source).all().forEach((name, cursor) -> positions.put(name, cursor.position(original)));
         }
-        for (Map.Entry<String, Long> cursor : positions.entrySet()) {
-            SavedCursor saved = new SavedCursor(logId, Math.min(cursor.getValue(), end), 0);
-            target.swap(CursorNames.valueOf(cursor.getKey()), null, saved.encode());
-        }
+        positions.replaceAll((name, position) -> Math.min(position, end));
+        Cursors.create(target, logId, 0, positions);
     }
 
     private void requireUnchanged() throws IOException {

@@ -13,7 +13,8 @@ public final class Preloading extends Thread {
             format.Ownership$Status format.Envelope format.Varints format.Ownership
             format.Commits format.Truncations$Cut format.Truncations storage.SegmentId format.SegmentEntry
             format.Manifest storage.Segment storage.directory.OpenSegments$Handle owner.RecoveryDecision
-            owner.RecoveryDecision$Claim offline.LaterSegments storage.support.Names read.SegmentScan
+            format.Manifest$Draft owner.RecoveryDecision$Claim
+            offline.LaterSegments storage.support.Names read.SegmentScan
             format.SegmentIndex format.SegmentIndex$Span format.IndexEntries read.FrameWalker read.FrameScanner
             format.RecordDecoder format.RecordRun read.SegmentWindow format.Frame storage.support.BoundedCache$Entry
             pool.SharedWorkers$Threads pool.Gate format.SegmentHeader read.TailVerdict
@@ -26,7 +27,7 @@ public final class Preloading extends Thread {
             write.PackerSupply write.WriteBuffer write.AppendFuture$Group write.SegmentSupply write.Successors
             write.SizeLimits storage.file.DiskErrors write.RoomMaker write.FutureCompleter write.IdleWatch
             write.FlushIo write.Flush write.FlushScheduler write.Waiters write.Gathering write.GroupCommit
-            write.FlushSpacing holds.Cursors read.ReadAccess read.ArchiveAccess
+            write.FlushSpacing write.Intake write.Intake$Parts holds.Cursors read.ReadAccess read.ArchiveAccess
             read.IndexCache holds.Cursors$Visitor format.SavedCursor
             holds.CursorNames owner.Owner owner.Opening$Findings edit.LogEditor holds.Holds rewrite.SegmentRewriter
             cleanup.CleanupTools cleanup.Retention cleanup.AgeSearch cleanup.Compaction owner.PeriodicJob

@@ -8,7 +8,6 @@ import io.forelog.fault.Fault;
 import io.forelog.format.BodyUnpacker;
 import io.forelog.format.FormatException;
 import io.forelog.format.Frame;
-import io.forelog.format.Link;
 import io.forelog.format.Manifest;
 import io.forelog.format.RecordDecoder;
 import io.forelog.format.SavedCursor;
@@ -28,13 +27,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The log's shape is confirmed after every read from storage and before anything read is delivered or called
  * damage, because a trim or a truncation may have raced the read.
  *
- * <p>Records below the local start come from the log's archive, and so do damaged ones that it has too.
+ * <p>{@link ArchiveTurn} says which records come from the log's archive instead.
  */
 public final class ForwardReader implements RecordReader {
     /** A reader gets help from other threads only after this many reads, so a short read starts none. */
     private static final int READS_ALONE = 4;
-
-    private static final int MOST_ARCHIVE_ATTEMPTS = 16;
 
     private final ReadAccess access;
     private final SnapshotSource state;
@@ -43,6 +40,7 @@ public final class ForwardReader implements RecordReader {
     private final boolean committedOnly;
     private final RecordDecoder records;
 
+    private final ArchiveTurn turn = new ArchiveTurn();
     private final BodyUnpacker unpacker;
     private Snapshot snapshot;
     private @Nullable FrameWalker segment;
@@ -52,10 +50,6 @@ public final class ForwardReader implements RecordReader {
     private boolean hasDelivered;
     private @Nullable ReadAhead ahead;
     private @Nullable ArchiveReader archive;
-    private int archiveAttempts;
-
-    /** Local damage, up to whose end the archive is read instead. */
-    private @Nullable Damage bypassed;
 
     /** The lowest sequence that may be delivered next. */
     private long wanted;
@@ -112,7 +106,7 @@ public final class ForwardReader implements RecordReader {
             ahead = null;
         }
         allReads = 0;
-        bypassed = null;
+        turn.forgetDamage();
         wanted = from;
         to = end;
     }
@@ -218,7 +212,7 @@ public final class ForwardReader implements RecordReader {
                     }
                     fresh = false;
                 }
-                long border = border();
+                long border = turn.border(snapshot.manifest());
                 if (wanted < border) {
                     if (nextInArchive(Math.min(border, end()))) {
                         return true;
@@ -248,7 +242,7 @@ public final class ForwardReader implements RecordReader {
                         adopt(damaged ? freshUnlessFenced() : state.fresh(Freshness.SHAPE));
                         SegmentEntry now = snapshot.segmentFrom(wanted);
                         boolean replaced = now == null || !now.id().equals(entry.id());
-                        if (!replaced && (reread || !damaged) && !bypass(e)) {
+                        if (!replaced && (reread || !damaged) && !turn.bypasses(e, snapshot.manifest(), wanted)) {
                             throw e;
                         }
                         reread = !replaced;
@@ -261,21 +255,6 @@ public final class ForwardReader implements RecordReader {
         }
         close();
         return false;
-    }
-
-    /** The records before this are read from the archive. */
-    private long border() {
-        Manifest manifest = snapshot.manifest();
-        if (bypassed != null && manifest.tier() instanceof Link link) {
-            return Math.max(link.localStart(), Math.min(bypassed.nextReadable(), link.archived()));
-        }
-        return manifest.localStart();
-    }
-
-    /** Returns whether the error is damage to records that the archive should have. */
-    private boolean bypass(IOException error) {
-        bypassed = Fault.of(error).damage();
-        return wanted < border();
     }
 
     /** Delivers a record before that sequence, or else moves on or starts again. */
@@ -291,7 +270,9 @@ public final class ForwardReader implements RecordReader {
             found = reader.next();
         } catch (IOException e) {
             close();
-            requireCauseToRetry(e);
+            Manifest before = snapshot.manifest();
+            adopt(state.fresh(Freshness.SHAPE));
+            turn.failed(e, before, snapshot.manifest(), wanted);
             return false;
         }
         if (reader.hasRead()) {
@@ -300,7 +281,7 @@ public final class ForwardReader implements RecordReader {
                 return false; // A cut has closed it.
             }
         }
-        archiveAttempts = 0;
+        turn.succeeded();
         if (found && records.sequence() < end) {
             wanted = records.sequence() + 1;
             hasDelivered = true;
@@ -309,25 +290,6 @@ public final class ForwardReader implements RecordReader {
         wanted = Math.max(wanted, Math.min(end, reader.end()));
         closeSegment();
         return false;
-    }
-
-    /** The archive may only have followed a trim or a cut of the log that this has not seen yet. */
-    private void requireCauseToRetry(IOException error) throws IOException {
-        Manifest before = snapshot.manifest();
-        adopt(state.fresh(Freshness.SHAPE));
-        Manifest now = snapshot.manifest();
-        boolean changed = now.link() == null
-                || now.truncations().count() != before.truncations().count();
-        if ((changed || error instanceof ArchiveReader.Overtaken) && ++archiveAttempts < MOST_ARCHIVE_ATTEMPTS) {
-            return;
-        }
-        archiveAttempts = 0;
-        Damage local = bypassed;
-        bypassed = null;
-        if (local == null || wanted < now.localStart()) {
-            throw error;
-        }
-        throw Fault.damaged(local.from(wanted)).explained(true, "The other copy failed too: " + error.getMessage());
     }
 
     /** What looks like damage to an owner may be the work of one who has replaced it. Reading the commits tells. */
@@ -433,7 +395,7 @@ public final class ForwardReader implements RecordReader {
             tombstones.check(next.manifest(), wanted, hasDelivered ? to : wanted);
         }
         if (cut != Long.MAX_VALUE) {
-            bypassed = null;
+            turn.forgetDamage();
             close();
         }
         snapshot = next;

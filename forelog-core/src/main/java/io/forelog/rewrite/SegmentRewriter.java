@@ -87,7 +87,7 @@ public final class SegmentRewriter {
                 new SegmentHeader(manifest.logId(), writer.newSegmentId(), true, first, clock.millis(), null, 0);
         try (SegmentWriter out = new SegmentWriter(access.storage(), header, group, packer, packers)) {
             for (SegmentEntry entry : group) {
-                out.copy(access.storage(), manifest.logId(), entry, filter.from(first));
+                out.copy(access.storage(), manifest.logId(), entry, SegmentWriter.Run.allOf(entry), filter.from(first));
             }
             SegmentEntry merged = out.finish(group.get(group.size() - 1).nextSequence());
             access.storage().tidy(merged.stored());

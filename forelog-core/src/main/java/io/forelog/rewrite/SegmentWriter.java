@@ -55,7 +55,11 @@ public final class SegmentWriter implements Closeable {
     }
 
     /** The frames between two positions, the first of which follows the records before that sequence. */
-    public record Run(long start, long sequence, long end) {}
+    public record Run(long start, long sequence, long end) {
+        static Run allOf(SegmentEntry entry) {
+            return new Run(SegmentHeader.BYTES, entry.firstSequence(), entry.end());
+        }
+    }
 
     private final SegmentHeader header;
     private final Appender appender;
@@ -123,12 +127,7 @@ public final class SegmentWriter implements Closeable {
         return grown + SegmentLayout.closingBytes(grown, alignment);
     }
 
-    /** Copies the chosen records of a segment, whose frames must be intact. Batches stay batches. */
-    public void copy(Storage source, UUID logId, SegmentEntry entry, Filter filter) throws IOException {
-        copy(source, logId, entry, new Run(SegmentHeader.BYTES, entry.firstSequence(), entry.end()), filter);
-    }
-
-    /** The same, for a part of the segment. */
+    /** Copies the chosen records of a run, whose frames must be intact. Batches stay batches. */
     public void copy(Storage source, UUID logId, SegmentEntry entry, Run run, Filter filter) throws IOException {
         try (FrameWalker frames = new FrameWalker(source, logId, entry)) {
             RecordDecoder records = new RecordDecoder();

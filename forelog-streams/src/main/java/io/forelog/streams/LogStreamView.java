@@ -5,6 +5,7 @@ import io.forelog.LogException;
 import io.forelog.LogReader;
 import io.forelog.NoSuchRecordException;
 import io.forelog.StoredRecord;
+import java.time.Instant;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;
@@ -98,6 +99,18 @@ public sealed class LogStreamView permits LogStream {
             throw new IllegalArgumentException("the range from " + from + " to " + to + " ends before it starts");
         }
         return new StreamReader(keeper, name, from, to).asReader();
+    }
+
+    /**
+     * Finds a record by time. Timestamps may be out of order. The shared log has one index of times for all streams, so the search is
+     * quick unless other streams got records of that time long before this one did.
+     *
+     * @param time the time
+     * @return the lowest sequence whose timestamp is at least that, or else {@link #nextSequence()}
+     * @throws LogException if the storage fails, or the records in question are damaged
+     */
+    public final long sequenceAt(Instant time) throws LogException {
+        return new StreamTimeSearch(keeper, name).firstAtOrAfter(time);
     }
 
     /**

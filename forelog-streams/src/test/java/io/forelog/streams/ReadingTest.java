@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.forelog.Forelog;
+import io.forelog.LogBatch;
 import io.forelog.LogException;
 import io.forelog.LogPart;
 import io.forelog.LogReader;
@@ -16,11 +17,15 @@ import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.time.Clock;
 import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -82,6 +87,51 @@ class ReadingTest {
             }
             assertThat(texts(readers.get("cut ahead"))).containsExactly("new");
             assertThat(readers.get("cut ahead").truncations()).isOne();
+        }
+    }
+
+    @Test
+    void searchByTimeAgreesWithAScanWhateverTheOrderOfTimes() throws IOException {
+        Random random = new Random(1);
+        Host host = Host.withDirectory(
+                1, Options.defaults().withSegmentSize(4096).withClock(Clock.fixed(Instant.EPOCH, ZoneOffset.UTC)));
+        try (SharedLog shared = host.open();
+                SharedLogView view = host.view()) {
+            List<Long> times = new ArrayList<>();
+            for (int i = 0; i < 300; i++) {
+                times.add(i + (long) random.nextInt(20));
+                shared.stream("a").append(new LogBatch().add(null, new byte[40], times.get(i)));
+                shared.stream("b").append(new LogBatch().add(null, new byte[40], i + (long) random.nextInt(40)));
+            }
+            shared.stream("a").trimBefore(10);
+            for (long time = 0; time < 330; time++) {
+                int expected = 10;
+                while (expected < 300 && times.get(expected) < time) {
+                    expected++;
+                }
+                assertThat(shared.stream("a").sequenceAt(Instant.ofEpochMilli(time)))
+                        .isEqualTo(expected);
+                assertThat(view.stream("a").sequenceAt(Instant.ofEpochMilli(time)))
+                        .isEqualTo(expected);
+            }
+            assertThat(shared.stream("none").sequenceAt(Instant.MIN)).isZero();
+        }
+    }
+
+    @Test
+    void searchByTimeReadsLittleOfALongStream() throws IOException {
+        AtomicLong read = new AtomicLong();
+        Host host = Host.withDirectory(
+                1, Options.defaults().withSegmentSize(256 << 10).withClock(Clock.fixed(Instant.EPOCH, ZoneOffset.UTC)));
+        try (SharedLog shared = host.open()) {
+            for (int i = 0; i < 4000; i++) {
+                shared.stream("a").write(new LogBatch().add(null, new byte[2000], i));
+            }
+            shared.sync();
+            host.disk.intercept((operation, path, bytes) -> read.addAndGet(bytes));
+            assertThat(shared.stream("a").sequenceAt(Instant.ofEpochMilli(3500)))
+                    .isEqualTo(3500);
+            assertThat(read.get()).isBetween(1L, 1L << 20);
         }
     }
 

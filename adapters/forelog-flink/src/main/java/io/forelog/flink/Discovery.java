@@ -58,7 +58,7 @@ final class Discovery {
 
     private void open(String name, List<LogSplit> found) throws IOException {
         try (LogView log = Forelog.openView(settings.locationOf(name), options)) {
-            long truncations = log.stats().truncations();
+            long truncations = log.undatedStats().truncations();
             long end = settings.endOf(name, log);
             long first = log.firstSequence();
             // Retention may well take a busy log's first records before a reader comes. That is no loss.

@@ -135,7 +135,7 @@ public final class ForelogSource<T> implements Source<T, LogSplit, SplitsState>,
     }
 
     /**
-     * {@return a copy that fails, or else warns and goes on, when records were removed before it read them}
+     * {@return a copy that fails, or else warns and goes on, when records were trimmed before it read them, or truncated after}
      *
      * @param fails which; by default true
      */

@@ -32,7 +32,8 @@ public final class LogEnd {
 
     /** Whether the records up to this end are still those that the checkpoint was taken of. */
     boolean isIn(LogView log) throws IOException {
-        return log.id().equals(id) && log.stats().lowestCutSince(truncations).orElse(sequence) >= sequence;
+        return log.id().equals(id)
+                && log.undatedStats().lowestCutSince(truncations).orElse(sequence) >= sequence;
     }
 
     void requireIn(LogView log) throws IOException {

@@ -140,7 +140,7 @@ final class LogFeed implements AutoCloseable {
 
     private LogReader open() throws IOException {
         LogView view = views.of(name);
-        LogStats stats = view.stats();
+        LogStats stats = view.undatedStats();
         long cut = stats.lowestCutSince(truncations).orElse(Long.MAX_VALUE);
         if (!view.id().equals(id)) {
             settings.lose(name, "this is not the log that was being read. It was deleted or replaced");

@@ -55,7 +55,7 @@ final class Restore {
                 options.withCreateIfMissing(create).withTakeOver(true).withKeysRequired(true));
         try {
             preparation.of(log);
-            return new SubtaskLogs(root, name, log, log.stats().truncations(), List.of(), List.of());
+            return new SubtaskLogs(root, name, log, log.undatedStats().truncations(), List.of(), List.of());
         } catch (IOException | RuntimeException e) {
             try (log) {
                 throw e;

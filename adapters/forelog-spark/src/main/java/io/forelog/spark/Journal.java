@@ -100,7 +100,7 @@ final class Journal {
 
     private void secure(PartEnd end) throws IOException {
         try (Views.Loan loan = borrow(end)) {
-            LogStats stats = loan.view().stats();
+            LogStats stats = loan.view().undatedStats();
             if (stats.epoch() != end.epoch) {
                 stats = OwnedLog.once(
                         loan.view().toString(), options.forStorage().withCreateIfMissing(false), Forelog::stats);
@@ -121,7 +121,7 @@ final class Journal {
     /** Only a person can have taken the records away since they were secured. That must not stop the sink for good. */
     private void commitPart(PartEnd end) throws IOException {
         try (Views.Loan loan = borrow(end)) {
-            if (end.isIn(loan.view().stats())) {
+            if (end.isIn(loan.view().undatedStats())) {
                 loan.view().commitBefore(end.sequence);
                 return;
             }

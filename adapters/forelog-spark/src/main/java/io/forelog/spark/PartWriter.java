@@ -82,7 +82,7 @@ final class PartWriter implements DataWriter<InternalRow> {
             log.applyRetention();
             staged.writeTo(log);
             long end = log.sync();
-            LogStats stats = log.stats();
+            LogStats stats = log.undatedStats();
             return new PartEnd(name, log.id().toString(), stats.epoch(), stats.truncations(), end);
         });
     }

@@ -17,7 +17,7 @@ import org.apache.spark.sql.connector.read.PartitionReaderFactory;
 import org.apache.spark.unsafe.types.UTF8String;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the records of one range into rows, on an executor. The range is delivered whole, or the task fails. */
+/** Turns the records of one range into rows, on an executor. It leaves out only what was removed, and that only if the options allow data loss. */
 final class RangeReader implements PartitionReader<InternalRow> {
     record Factory(ReadOptions options, List<String> columns, Bounds bounds) implements PartitionReaderFactory {
         @Override
@@ -96,7 +96,7 @@ final class RangeReader implements PartitionReader<InternalRow> {
     private LogStats caughtUp() throws IOException {
         long start = System.nanoTime();
         while (true) {
-            LogStats stats = loan.view().stats();
+            LogStats stats = loan.view().undatedStats();
             long end = Math.min(cutIn(stats), range.to());
             long seen = stats.damage().isPresent() ? loan.view().nextSequence() : stats.nextSequence();
             if (stats.truncations() >= range.truncations() && seen >= end) {

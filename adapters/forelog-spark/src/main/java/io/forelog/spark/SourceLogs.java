@@ -101,7 +101,7 @@ final class SourceLogs implements AutoCloseable {
     private Now now(String name, LogView view) throws IOException {
         // The commit first. Read later, it could cover records that have replaced those which the stats count.
         long committed = options.committed() ? view.committedSequence().orElse(0) : Long.MAX_VALUE;
-        LogStats stats = view.stats();
+        LogStats stats = view.undatedStats();
         long durable = stats.damage().isPresent() ? view.nextSequence() : stats.nextSequence();
         return new Now(name, view, stats, Math.max(stats.firstSequence(), Math.min(durable, committed)));
     }

@@ -77,7 +77,7 @@ final class ArchiveCommand extends LogCommand {
 
     private ArchiveStats stored() throws IOException {
         try (LogView log = openView()) {
-            return log.stats()
+            return log.undatedStats()
                     .archive()
                     .orElseThrow(() -> new Failure(Failure.OTHER, location + ": the log has no archive."));
         }
@@ -92,7 +92,7 @@ final class ArchiveCommand extends LogCommand {
                     : Archives.detach(location, options.withProgress(progress));
         }
         try (LogView log = openView()) {
-            LogStats stats = log.stats();
+            LogStats stats = log.undatedStats();
             long first = stats.firstSequence();
             String effect = force
                     ? "dropped " + Amounts.range(first - count, first)

@@ -112,7 +112,7 @@ abstract class BaseCommand implements Callable<Integer> {
     /** False too if it cannot be told, as without a manifest. Whatever opens the log next reports that. */
     boolean isShared() throws IOException {
         try (LogView log = openView()) {
-            return log.stats().shared();
+            return log.undatedStats().shared();
         } catch (LogException e) {
             return false;
         }

@@ -37,10 +37,10 @@ final class CompactCommand extends LogCommand {
                         .withCreateIfMissing(false)
                         .withTombstoneAge(tombstoneAge)
                         .withProgress(progress))) {
-            long bytes = log.stats().bytes();
+            long bytes = log.undatedStats().bytes();
             long removed = log.compact();
             progress.erase();
-            LogStats after = log.stats();
+            LogStats after = log.undatedStats();
             String held =
                     after.compactionHorizon() >= after.nextSequence() || after.firstSequence() == after.nextSequence()
                             ? ""

@@ -30,7 +30,7 @@ final class DeleteCommand extends LogCommand {
 
     private Optional<ArchiveStats> archive() throws IOException {
         try (LogView log = openView()) {
-            return log.stats().archive();
+            return log.undatedStats().archive();
         } catch (LogException e) {
             return Optional.empty(); // A log that cannot be read can still be deleted.
         }

@@ -99,7 +99,7 @@ final class LogFinder {
     private boolean report(String place) throws IOException {
         Found found;
         try (LogView log = Forelog.openView(place, options)) {
-            LogStats stats = log.stats();
+            LogStats stats = log.undatedStats();
             String damage = InfoCommand.damageOf(log, stats);
             found = new Found(place, stats, damage, damage == null ? 0 : Failure.DAMAGE);
         } catch (NoSuchLogException e) {

@@ -36,7 +36,7 @@ final class RestoreCommand extends BaseCommand {
         Archives.restore(location, force.applyTo(options()).withArchive(terms.at(archive)));
         try (LogView log = Forelog.openView(location)) {
             sayWhatIsLeft("restored from " + archive, log);
-            if (log.stats().shared()) {
+            if (log.undatedStats().shared()) {
                 warnOfLoss();
             }
         }

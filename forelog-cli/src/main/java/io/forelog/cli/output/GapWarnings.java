@@ -26,7 +26,7 @@ public final class GapWarnings {
     /** Says that the reader has delivered all there is before the sequence. */
     public void reached(long sequence) throws LogException {
         if (Math.max(expected, horizon) < sequence) {
-            horizon = log.stats().compactionHorizon();
+            horizon = log.undatedStats().compactionHorizon();
         }
         long from = Math.max(expected, horizon);
         if (from < sequence) {

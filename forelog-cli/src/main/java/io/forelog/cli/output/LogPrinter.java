@@ -33,7 +33,7 @@ public final class LogPrinter {
             StandardStreams streams)
             throws LogException {
         this.log = log;
-        this.stats = log.stats();
+        this.stats = log.undatedStats();
         this.selection = selection;
         this.committed = committed;
         this.cursor = cursor;

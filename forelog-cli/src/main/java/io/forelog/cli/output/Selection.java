@@ -25,10 +25,6 @@ public record Selection(
         return key == null || key.equals(record.key());
     }
 
-    boolean startsBy(LogReader record) {
-        return since == null || !Instant.ofEpochMilli(record.timestamp()).isBefore(since);
-    }
-
     boolean endsAt(LogReader record) {
         return until != null && !Instant.ofEpochMilli(record.timestamp()).isBefore(until);
     }

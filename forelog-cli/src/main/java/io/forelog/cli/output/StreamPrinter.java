@@ -6,11 +6,9 @@ import io.forelog.LogException;
 import io.forelog.LogReader;
 import io.forelog.streams.LogStreamView;
 import java.io.IOException;
+import java.time.Instant;
 
-/**
- * Prints records of one stream of a shared log, and warns of those that a repair has removed. A stream has no index of times, so it is
- * read up to one.
- */
+/** Prints records of one stream of a shared log, and warns of those that a repair has removed. */
 public final class StreamPrinter {
     private final LogStreamView stream;
     private final Selection selection;
@@ -31,48 +29,72 @@ public final class StreamPrinter {
                     Failure.OTHER,
                     "there is no sequence " + selection.from() + ": " + stream + " ends before " + next + ".");
         }
-        long end = Math.min(selection.to(), next);
-        long start = requireNonNullElse(selection.from(), stream.firstSequence());
-        long unwanted = 0;
+        Instant since = selection.since();
+        Instant until = selection.until();
+        long start =
+                since == null ? requireNonNullElse(selection.from(), stream.firstSequence()) : stream.sequenceAt(since);
+        long tooLate = until == null ? next : stream.sequenceAt(until);
+        long to = Math.min(selection.to(), tooLate < next ? tooLate : Long.MAX_VALUE);
+        long end = Math.min(to, next);
         Long last = selection.last();
-        if (last != null && selection.key() == null && selection.since() == null && selection.until() == null) {
-            start = Math.max(start, end - last);
-        } else if (last != null) {
-            unwanted = count(start, end) - last;
-        }
         try {
-            print(start, end, unwanted);
+            print(
+                    last == null || start >= end ? start : startOfLast(last, start, end),
+                    selection.follow() ? to : end,
+                    end);
         } finally {
             printer.flush();
         }
     }
 
-    private long count(long start, long end) throws LogException {
+    /** A stream is read forwards only, so this looks at ever longer stretches before the end. */
+    private long startOfLast(long count, long start, long end) throws LogException {
+        long missing = count;
+        long to = end;
+        for (long length = count; missing > 0 && to > start; length = end - to) {
+            long from = to - Math.min(length, to - start);
+            long found = countSelected(from, to);
+            if (found > missing) {
+                return skipSelected(from, found - missing);
+            }
+            missing -= found;
+            to = from;
+        }
+        return to;
+    }
+
+    private long countSelected(long from, long to) throws LogException {
         long count = 0;
-        boolean started = false;
-        try (LogReader reader = stream.reader(start).endingAt(end)) {
-            while (reader.next() && !selection.endsAt(reader)) {
-                started = started || selection.startsBy(reader);
-                count += started && selection.hasKeyOf(reader) ? 1 : 0;
+        try (LogReader reader = stream.reader(from, to)) {
+            while (reader.next()) {
+                count += selection.hasKeyOf(reader) ? 1 : 0;
             }
         }
         return count;
     }
 
-    /** Leaves out the first {@code unwanted} of the selected records. */
-    private void print(long start, long end, long unwanted) throws IOException {
+    /** Returns the sequence after that many selected records. */
+    private long skipSelected(long from, long count) throws LogException {
+        long sequence = from;
+        try (LogReader reader = stream.reader(from)) {
+            for (long left = count; left > 0 && reader.next(); left -= selection.hasKeyOf(reader) ? 1 : 0) {
+                sequence = reader.sequence() + 1;
+            }
+        }
+        return sequence;
+    }
+
+    /** Up to {@code end}, the stream had records when the command began. */
+    private void print(long start, long to, long end) throws IOException {
         long expected = start;
-        long selected = 0;
-        boolean started = false;
-        try (LogReader reader = stream.reader(start).endingAt(selection.follow() ? selection.to() : end)) {
+        try (LogReader reader = stream.reader(start).endingAt(to)) {
             while (reader.next() || (flush() && reader.next(selection.waitAtTheEnd()))) {
                 warnOfGap(expected, reader.sequence());
                 if (selection.endsAt(reader)) {
                     return;
                 }
                 expected = reader.sequence() + 1;
-                started = started || selection.startsBy(reader);
-                if (started && selection.hasKeyOf(reader) && ++selected > unwanted) {
+                if (selection.hasKeyOf(reader)) {
                     printer.print(reader);
                 }
             }
