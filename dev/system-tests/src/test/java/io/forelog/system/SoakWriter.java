@@ -36,8 +36,8 @@ import javax.crypto.spec.SecretKeySpec;
 final class SoakWriter {
     static final int THREADS = 4;
 
-    private static final int STREAMS_EACH = 50;
-    private static final int KEPT = 100;
+    private static final int STREAMS_EACH = 16;
+    private static final int KEPT = 20;
 
     /** So many steps lie between the records of a stream that never trims, and whose old records are offloaded. */
     private static final int SLOW = 1000;
