@@ -17,6 +17,7 @@ final class Consuming {
     /** A batch also ends with the record that takes it past this. */
     private static final long MOST_BATCH_BYTES = 4 << 20;
 
+    private static final int MOST_ATTEMPTS = 100;
     private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
 
     private final LogView log;
@@ -49,12 +50,47 @@ final class Consuming {
     }
 
     <E extends Exception> void run(BatchHandler<E> handler) throws LogException, E {
-        try (LogReader reader = log.reader(cursor)) {
-            // Saved first too, so that a new cursor holds the records from the start.
+        try (LogReader reader = open()) {
+            if (reader == null) {
+                return;
+            }
             for (List<StoredRecord> batch = saveAndTake(reader); !batch.isEmpty(); batch = saveAndTake(reader)) {
                 handler.handle(batch);
             }
         }
+    }
+
+    /** Returns null if the log is closed. */
+    private @Nullable LogReader open() throws LogException {
+        try {
+            if (!log.hasCursor(cursor)) {
+                createCursor();
+            }
+            return log.reader(cursor);
+        } catch (LogException | IllegalStateException e) {
+            if (isClosed()) {
+                return null;
+            }
+            throw e;
+        }
+    }
+
+    /** Until it is saved, retention may move the start. */
+    private void createCursor() throws LogException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                log.saveCursor(cursor, log.firstSequence());
+                return;
+            } catch (NoSuchRecordException e) {
+                if (attempt == MOST_ATTEMPTS) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private boolean isClosed() {
+        return log.state() == LogState.CLOSING || log.state() == LogState.CLOSED;
     }
 
     /** Returns no records if the loop is to stop. */
@@ -77,9 +113,7 @@ final class Consuming {
             }
             return batch;
         } catch (LogException | IllegalStateException e) {
-            if (log.state() == LogState.CLOSING
-                    || log.state() == LogState.CLOSED
-                    || (saved && Thread.currentThread().isInterrupted())) {
+            if (isClosed() || (saved && Thread.currentThread().isInterrupted())) {
                 return List.of();
             }
             throw e;

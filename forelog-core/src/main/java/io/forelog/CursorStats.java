@@ -45,7 +45,7 @@ public final class CursorStats {
     /**
      * Tells how old the next record to read is, by its timestamp. For an offloaded record, that of the newest such record counts.
      *
-     * @return the age, which is zero at the end of the log; nothing if the record cannot be read
+     * @return the age, which is zero at the end of the log; nothing if the record cannot be read, or {@link LogView#undatedStats} did not read it
      */
     public Optional<Duration> lagTime() {
         long next = Math.max(sequence(), manifest.firstSequence());

@@ -547,6 +547,18 @@ public final class Forelog extends LogView {
     }
 
     /**
+     * Adds a record with a key, as {@link #tryWrite(byte[])} does.
+     *
+     * @param key the record's key, or null for none
+     * @param value its value, or null for a tombstone
+     * @return its sequence, or nothing if it was not taken
+     * @throws LogException if it was refused for good
+     */
+    public OptionalLong tryWrite(byte @Nullable [] key, byte @Nullable [] value) throws LogException {
+        return tryWrite(new LogBatch().add(key, value));
+    }
+
+    /**
      * Adds a batch as {@link #tryWrite(byte[])} does: all of it, or none.
      *
      * @param batch the records

@@ -177,8 +177,12 @@ final class Location {
                 + Names.withoutSettings(name).substring(colon).replaceFirst("/*$", "/");
     }
 
-    /** The caller must close it. */
-    Connection connect(Options options) throws IOException {
+    /** The caller must close it. An error names this location. */
+    Connection connection(Options options) throws LogException {
+        return Errors.call(name, () -> connect(options));
+    }
+
+    private Connection connect(Options options) throws IOException {
         Storage storage = opener.open(options);
         Workers workers = options.workers(storage.traits());
         // The archive in the options may be a path on a file system that its name does not lead to.

@@ -57,16 +57,16 @@ public final class LogBatch {
     /**
      * Adds a record without a key from a buffer. The parameter is no {@code ByteBuffer}, since {@code add(null)} would then not compile.
      *
-     * @param buffer a {@link ByteBuffer}, whose remaining bytes are the value. Its position does not move
+     * @param buffer a {@link ByteBuffer}, whose remaining bytes are the value. Its position does not move. Null is a tombstone
      * @return this batch
      * @throws IllegalArgumentException if it is anything else
      */
-    public LogBatch add(Object buffer) {
-        if (!(buffer instanceof ByteBuffer value)) {
+    public LogBatch add(@Nullable Object buffer) {
+        if (buffer != null && !(buffer instanceof ByteBuffer)) {
             throw new IllegalArgumentException("a value must be a byte[] or a ByteBuffer, not a "
                     + buffer.getClass().getName());
         }
-        return add(null, value);
+        return add(null, (ByteBuffer) buffer);
     }
 
     /**

@@ -119,7 +119,7 @@ public final class LogStats {
         return manifest.nextSequence();
     }
 
-    /** {@return the timestamp of the first record; nothing if there is none, or it is offloaded or cannot be read} */
+    /** {@return the timestamp of the first record; nothing if there is none, or it is offloaded or cannot be read, and from {@link LogView#undatedStats}} */
     public Optional<Instant> firstTimestamp() {
         return times.at(firstSequence());
     }

@@ -221,11 +221,11 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException as {@link #reader(long)} does
      */
     public final Stream<StoredRecord> records(long from) throws LogException {
-        return records(from, Math.max(from, nextSequence()));
+        return records(from, Long.MAX_VALUE);
     }
 
     /**
-     * Streams a range of records. It does not wait at the durable end.
+     * Streams the records that the log has now in a range.
      *
      * @param from the first sequence to deliver
      * @param to the end of the range, exclusive
@@ -233,18 +233,19 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException as {@link #reader(long)} does
      */
     public final Stream<StoredRecord> records(long from, long to) throws LogException {
-        return Consuming.streamOf(reader(from, to));
+        requireRange(from, to);
+        return Consuming.streamOf(reader(from, Math.min(to, Math.max(from, nextSequence()))));
     }
 
     /**
      * Hands records to a handler in batches, from a cursor on, and saves the cursor after each batch. It waits for more at the end, and
-     * returns when the log is closed or the thread is interrupted, whose flag then stays set. After a crash or a close, the last batch may come again.
+     * returns when the log is closed, even before this call, or the thread is interrupted, whose flag then stays set. After a crash or a close, the last batch may come again.
      *
      * @param <E> what the handler may throw
      * @param cursor the cursor's name. If there is none, it is created at the start of the log
      * @param mostRecords the most in one batch, which also ends after about 4 MiB. The loop does not wait for a batch to fill
      * @param handler runs on this thread
-     * @throws NoSuchRecordException if a trim or a truncation has overtaken the cursor
+     * @throws NoSuchRecordException if a trim has overtaken the cursor, or a truncation does while this runs. Another call goes on from the cut
      * @throws LogException if the log is damaged, or the storage fails
      * @throws E if the handler does; the cursor then stays before that batch
      */
@@ -414,6 +415,10 @@ public sealed class LogView implements Closeable permits Forelog {
      */
     public final boolean deleteCursor(String name) throws LogException {
         return Errors.call(location, () -> cursorStore().delete(name));
+    }
+
+    final boolean hasCursor(String name) throws LogException {
+        return Errors.call(location, () -> cursorStore().load(name) != null);
     }
 
     private Cursors cursorStore() {

@@ -95,10 +95,10 @@ final class Operations {
     static Verification repair(Location location, Examination.Remedy remedy, Path saveTo, Options options)
             throws LogException {
         return Errors.call(location.name(), () -> {
-            try (Connection log = location.connect(options);
-                    Connection saved = Location.of(saveTo).connect(options);
+            try (Connection log = location.connection(options);
+                    Connection saved = Location.of(saveTo).connection(options);
                     Connection savedOfArchive =
-                            Location.of(saveTo.resolve("archive")).connect(options)) {
+                            Location.of(saveTo.resolve("archive")).connection(options)) {
                 Repair.lock(named(log, options).storage());
                 return new Verification(options.progress(), (progress, listener) -> {
                     try (Examination found = Examination.of(log, progress, listener)) {

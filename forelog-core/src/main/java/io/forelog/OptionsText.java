@@ -48,22 +48,22 @@ final class OptionsText {
             flag("keys-required", Options::withKeysRequired, Options::keysRequired),
             text("owner-name", Options::withOwnerName, Options::ownerName),
             text("expected-owner-name", Options::withExpectedOwnerName, Options::expectedOwnerName),
-            size(
+            orNone(size(
                     "flush-padding",
                     (options, bytes) -> options.withFlushPadding((int) Math.min(Integer.MAX_VALUE, bytes)),
-                    options -> (long) options.flushPadding()),
+                    options -> (long) options.flushPadding())),
             new Setting(
                     "compression",
                     (options, text) -> options.withCompression(TypedValues.codec(text)),
                     options -> nameOf(options.compression())),
-            new Setting(
+            orNone(new Setting(
                     "key-file",
-                    (options, text) -> options.withEncryption(KeyRing.inFile(Path.of(text))),
-                    options -> null),
-            new Setting(
+                    (options, text) -> options.withEncryption(KeyRing.inFile(Path.of(TypedValues.place(text)))),
+                    options -> null)),
+            orNone(new Setting(
                     "archive",
-                    (options, text) -> options.withArchive(Archive.at(text)),
-                    options -> options.archive().map(Archive::toString).orElse(null)),
+                    (options, text) -> options.withArchive(Archive.at(TypedValues.place(text))),
+                    options -> options.archive().map(Archive::toString).orElse(null))),
             ofArchive(
                     "local-bytes",
                     (archive, text) -> archive.withLocalBytes(TypedValues.size(text)),
@@ -139,6 +139,14 @@ final class OptionsText {
         return new Setting(name, setter, getter);
     }
 
+    /** For one that is unset by default, which the manual calls none. */
+    private static Setting orNone(Setting setting) {
+        return new Setting(
+                setting.name,
+                (options, text) -> text.equalsIgnoreCase("none") ? options : setting.setter.apply(options, text),
+                setting.shown);
+    }
+
     private static Setting ofArchive(
             String name, BiFunction<Archive, String, Archive> setter, Function<Archive, Optional<String>> shown) {
         return new Setting(
@@ -196,8 +204,9 @@ final class OptionsText {
             String name = key.toString()
                     .replaceFirst("^(\uFEFF|\u00EF\u00BB\u00BF)", "")
                     .strip();
-            if (!name.matches("([#!].*)?")) {
-                entries.put(name.replaceFirst("(?i)^forelog[._-]", ""), value);
+            String own = name.replaceFirst("(?i)^forelog[._-]", "");
+            if (!name.matches("([#!].*)?") && entries.put(own, value) != null) {
+                throw new IllegalArgumentException("the option " + own + " is given twice");
             }
         });
         return entries;
@@ -208,6 +217,9 @@ final class OptionsText {
         Set<String> ofItsScheme = Location.propertiesOf(name.split("[.:]", 2)[0]);
         if (ofItsScheme != null && (ofItsScheme.isEmpty() || ofItsScheme.contains(name))) {
             return name;
+        }
+        if (keyOf(name).startsWith("encrypt")) {
+            throw new IllegalArgumentException("there is no option '" + name + "'. To encrypt, give key-file");
         }
         Set<String> known = SETTINGS.stream().map(Setting::name).collect(Collectors.toCollection(HashSet::new));
         SCHEMES.forEach(scheme -> known.addAll(requireNonNull(Location.propertiesOf(scheme))));
@@ -225,6 +237,6 @@ final class OptionsText {
         }
         options.encryption().ifPresent(keys -> text.add("encrypted"));
         new TreeSet<>(options.properties().keySet()).forEach(name -> text.add(name + "=(set)"));
-        return text.toString();
+        return text.toString().replaceAll("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]", "?");
     }
 }

@@ -29,7 +29,18 @@ final class TypedValues {
         return new IllegalArgumentException("'" + text + "' is not " + forms);
     }
 
+    /** A file or a location. A word that was meant as a switch must not become one. */
+    static String place(String text) {
+        if (text.matches("(?i)|true|false|yes|no|on|off|null")) {
+            throw not(text, "a location, or none. For a file or directory of that name, start with ./");
+        }
+        return text;
+    }
+
     static long size(String text) {
+        if (text.matches("[0-9]*[.,][0-9]*")) {
+            throw not(text, "a size like 4096, 64m or 1.5GiB");
+        }
         return isNoLimit(text)
                 ? Long.MAX_VALUE
                 : ByteSizes.parse(text).orElseThrow(() -> not(text, "a size like 4096, 64m or 1.5GiB"));

@@ -43,6 +43,10 @@ class ConsumingTest {
                 kept = records.toList();
             }
             assertThat(kept).extracting(record -> (int) record.key()[0]).containsExactly(3, 4);
+            try (Stream<StoredRecord> unbounded = log.records(5, Long.MAX_VALUE)) {
+                log.append(new byte[1]);
+                assertThat(sequencesOf(unbounded.toList())).containsExactly(5L);
+            }
             try (Stream<StoredRecord> range = log.records(1, 3)) {
                 assertThat(sequencesOf(range.toList())).containsExactly(1L, 2L);
             }
@@ -58,6 +62,15 @@ class ConsumingTest {
                     .isInstanceOf(UncheckedIOException.class)
                     .hasCauseInstanceOf(NoSuchRecordException.class);
         }
+    }
+
+    @Test
+    void loopThatStartsAfterTheCloseReturns() throws IOException {
+        Forelog log = filled(3);
+        log.close();
+        List<StoredRecord> seen = new ArrayList<>();
+        log.consume("billing", 4, seen::addAll);
+        assertThat(seen).isEmpty();
     }
 
     @Test

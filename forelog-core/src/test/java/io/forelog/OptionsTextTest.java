@@ -101,6 +101,11 @@ class OptionsTextTest {
                 "retention-records=1,5 | '1,5' is not a whole number",
                 "take-over=maybe | 'maybe' is not true or false",
                 "compression=gzip | is not none, deflate, lz4 or zstd",
+                "archive=false | 'false' is not a location",
+                "key-file= | the option key-file: '' is not a location",
+                "retention-bytes=1.000 | '1.000' is not a size",
+                "encryption=aes | give key-file",
+                "forelog.size-cap=1g;size-cap=2g | size-cap is given twice",
                 "archive-history=7d | it needs the option archive",
                 "size-cap=1g;sizeCap=2g | the options size-cap and sizeCap are the same"
             })
@@ -108,6 +113,16 @@ class OptionsTextTest {
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> from(text.replace(';', '\n')))
                 .withMessageContaining(message);
+    }
+
+    @Test
+    void noneLeavesAnOptionUnset() throws IOException {
+        assertThat(from("archive=none\nkey-file=None\nflush-padding=none")).hasToString("Options[defaults]");
+    }
+
+    @Test
+    void textIsOneLine() {
+        assertThat(Options.defaults().withOwnerName("a\nb\033")).hasToString("Options[owner-name=a?b?]");
     }
 
     @Test

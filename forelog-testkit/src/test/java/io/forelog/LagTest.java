@@ -5,12 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.assertj.core.data.Percentage.withPercentage;
 
+import io.forelog.storage.directory.DirectoryStorage;
+import io.forelog.testkit.Place;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.Test;
@@ -124,6 +128,49 @@ class LagTest {
             }
             log.deleteCursor("away");
             assertThat(log.compact()).isOne();
+        }
+    }
+
+    @Test
+    void logThatIsFullOfTombstonesForACursorNamesItAndGoesOnWithoutIt() throws IOException {
+        Options capped = options.withCursorLimit(20 << 10)
+                .withSizeCap(128 << 10)
+                .withBackgroundCompaction(true)
+                .withTombstoneAge(Duration.ofSeconds(1));
+        try (Forelog log = Forelog.open(disk.path("/log"), capped)) {
+            log.saveCursor("dead", 0);
+            assertThatThrownBy(() -> deleteKeys(log))
+                    .isInstanceOf(LogFullException.class)
+                    .hasMessageContaining("cursor dead");
+            log.deleteCursor("dead");
+            deleteKeys(log);
+            assertThat(log.nextSequence()).isGreaterThan(300);
+        }
+    }
+
+    private void deleteKeys(Forelog log) throws LogException {
+        for (int i = 0; i < 300; i++) {
+            log.append(ByteBuffer.allocate(1000).putLong(now.addAndGet(1000)).array(), null);
+            workers.runReady();
+        }
+    }
+
+    @Test
+    void newConsumerBeginsWhereATrimHasJustMovedTheStart() throws IOException {
+        try (Forelog log = Forelog.open(disk.path("/log"), options)) {
+            append(log, 9);
+            Place racing = Storages.intercepted(() -> new DirectoryStorage(disk.path("/log")), (method, arguments) -> {
+                if (method.equals("swap") && log.firstSequence() < 3) {
+                    log.trimBefore(log.firstSequence() + 1);
+                }
+                return null;
+            });
+            try (LogView view = Forelog.openView(Place.LOCATION, racing.in(Options.defaults()))) {
+                assertThatThrownBy(() -> view.consume("new", 1, batch -> {
+                            throw new TimeoutException("at " + batch.get(0).sequence());
+                        }))
+                        .hasMessage("at 3");
+            }
         }
     }
 

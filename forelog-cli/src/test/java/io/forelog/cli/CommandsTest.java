@@ -155,6 +155,12 @@ class CommandsTest {
             assertThat(run(command, log).exit()).as(command).isEqualTo(3);
         }
         assertThat(run("repair", log, "--truncate").exit()).isEqualTo(3);
+        assertThat(run("repair", log, "--salvage", "--save-to", Files.createFile(directory.resolve("a file")))
+                        .err())
+                .contains("a file: this is a file");
+        assertThat(run("repair", log, "--salvage", "--save-to", directory.resolve("a file/below"))
+                        .err())
+                .contains("the place for saving what is removed cannot be used");
         assertThat(run("repair", log, "--salvage", "--save-to", directory.resolve("kept"))
                         .exit())
                 .isZero();

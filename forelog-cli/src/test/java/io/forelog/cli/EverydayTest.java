@@ -22,6 +22,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -83,6 +84,59 @@ class EverydayTest {
             assertThat(String.join(" ", read.out().lines().toList())).isEqualTo(expected);
             Forelog.delete(log);
         }
+    }
+
+    @Test
+    void untilIgnoresALateRecordBeforeTheStart() throws IOException {
+        for (String[] stream : List.of(new String[0], new String[] {"--stream", "acme"})) {
+            Path log = directory.resolve("log");
+            String lines = IntStream.range(0, 9)
+                    .mapToObj(i -> "{\"timestamp\":" + (MARCH + (i == 1 ? 99 : i)) + ",\"value\":\"v" + i + "\"}\n")
+                    .collect(Collectors.joining());
+            pipe(lines, with(stream, "append", log, "--format", "jsonl"));
+            assertThat(run(with(stream, "read", log, "--from", 3, "--until", MARCH + 6))
+                            .out())
+                    .isEqualTo("v3\nv4\nv5\n");
+            assertThat(run(with(stream, "read", log, "--from", 3, "--until", MARCH + 6, "--last", 1))
+                            .out())
+                    .isEqualTo("v5\n");
+            Forelog.delete(log);
+        }
+    }
+
+    @Test
+    void lastIsNotTroubledByTrimsAtTheStart() throws Exception {
+        Path place = directory.resolve("log");
+        try (Forelog log = Forelog.open(place)) {
+            for (int i = 0; i < 1000; i++) {
+                log.write(("line " + i).getBytes(UTF_8));
+            }
+            log.sync();
+            FutureTask<Void> trims = new FutureTask<>(() -> {
+                for (int first = 1; first < 90; first++) {
+                    log.trimBefore(first);
+                }
+                return null;
+            });
+            new Thread(trims).start();
+            do {
+                assertThat(run("read", place, "--last", 2).out()).isEqualTo(Tool.lines(998, 1000));
+            } while (!trims.isDone());
+            trims.get();
+        }
+    }
+
+    @Test
+    void listTellsTheTimeOfTheLastRecord() {
+        filled();
+        assertThat(run("list", directory).out()).contains("2026-03-01T00:29:00");
+    }
+
+    @Test
+    void cursorOnASharedLogGetsAWarning() {
+        assertThat(run("cursor", filled("--stream", "acme"), "c", "--set", "start")
+                        .err())
+                .contains("warning: this is a shared log");
     }
 
     @Test
@@ -197,6 +251,7 @@ class EverydayTest {
                 "read --last -1 | not a number of records",
                 "read --last 1 --cursor c | give one of --last and --cursor",
                 "read --since 1h --until 2h | lies after --until",
+                "read --key caf\uFFFD | UTF-8 locale",
                 "read --show size | TIMESTAMP",
                 "trim | give one of --before and --older-than",
                 "trim --before 1 --older-than 1d | give one of",

@@ -204,6 +204,10 @@ public final class CleanupWhenFull implements RoomMaker {
         if (!retention.limits().any() && !compaction.runsInBackground()) {
             return "No retention is set. Trim it" + (held == null ? "" : ". " + held);
         }
+        Hold lapsed = held == null && compaction.runsInBackground() ? holds.onTombstones(now.manifest()) : null;
+        if (lapsed != null && lapsed.sequence() < now.nextSequence()) {
+            return "A cursor past the limit still keeps tombstones. " + lapsed.describe();
+        }
         return held != null
                 ? held
                 : (retention.limits().any() ? "Retention" : "Compaction")

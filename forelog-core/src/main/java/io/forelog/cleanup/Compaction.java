@@ -37,6 +37,8 @@ public final class Compaction {
     private long truncations;
     /** The timestamp of the oldest tombstone that the last pass has kept for its age. */
     private long oldestTombstone = Long.MAX_VALUE;
+    /** From here on, the last pass has kept tombstones for a cursor. */
+    private long tombstonesHeldFrom = Long.MAX_VALUE;
     /** The first damage that the last compaction has stepped over. */
     private @Nullable Damage damage;
 
@@ -126,6 +128,7 @@ public final class Compaction {
             Snapshot now = state.fresh(Freshness.COMMITS);
             long from =
                     settings.isExpired(oldestTombstone, tools.write().clock().millis())
+                                    || holds.tombstonesHeldFrom(now.manifest()) > tombstonesHeldFrom
                             ? 0
                             : uncompactedFrom(now.manifest());
             long end = Math.min(now.nextSequence(), holds.lowestHeld(now.manifest()));
@@ -185,6 +188,7 @@ public final class Compaction {
             } finally {
                 removed += pass.removed();
                 oldestTombstone = pass.oldestTombstone();
+                tombstonesHeldFrom = pass.tombstonesHeldFrom();
                 damage = pass.damage() == null ? damage : pass.damage();
             }
         }

@@ -65,6 +65,7 @@ final class CompactionPass {
     private long horizon;
     private long removed;
     private long oldestTombstone;
+    private long tombstonesHeldFrom = Long.MAX_VALUE;
     private @Nullable Damage damage;
 
     /** The first damaged segment, or the lowest cursor that has passed the limit. */
@@ -102,7 +103,8 @@ final class CompactionPass {
         if (!raiseHorizon()) {
             return false;
         }
-        tombstonesStayFrom = holds.tombstonesHeldFrom(state.known().manifest());
+        tombstonesHeldFrom = holds.tombstonesHeldFrom(state.known().manifest());
+        tombstonesStayFrom = tombstonesHeldFrom;
         List<SegmentEntry> below = segments.stream()
                 .filter(entry -> entry.firstSequence() < horizon)
                 .toList();
@@ -267,6 +269,11 @@ final class CompactionPass {
     /** The timestamp of the oldest tombstone that was kept for its age. */
     long oldestTombstone() {
         return oldestTombstone;
+    }
+
+    /** From here on it has kept tombstones for a cursor. */
+    long tombstonesHeldFrom() {
+        return tombstonesHeldFrom;
     }
 
     /** The first damage that was stepped over. */

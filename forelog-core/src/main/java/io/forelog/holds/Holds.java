@@ -104,15 +104,24 @@ public final class Holds {
      * A cursor past the limit still holds tombstones, or its reader would go on unaware of a deletion. One that a trim has overtaken
      * does not, since its reader gets an error.
      */
-    public long tombstonesHeldFrom(Manifest manifest) throws IOException {
+    public @Nullable Hold onTombstones(Manifest manifest) throws IOException {
         if (access.cursorLimitBytes() == Long.MAX_VALUE) {
-            return Long.MAX_VALUE; // Every cursor is a hold then.
+            return null; // Every cursor is a hold then.
         }
-        return cursors.all().values().stream()
-                .mapToLong(cursor -> cursor.position(manifest))
-                .filter(position -> position >= manifest.firstSequence())
-                .min()
-                .orElse(Long.MAX_VALUE);
+        return cursors.all().entrySet().stream()
+                .map(cursor -> holdOf(cursor.getKey(), cursor.getValue().position(manifest)))
+                .filter(hold -> hold.sequence() >= manifest.firstSequence())
+                .min(Comparator.comparingLong(Hold::sequence))
+                .orElse(null);
+    }
+
+    public long tombstonesHeldFrom(Manifest manifest) throws IOException {
+        Hold hold = onTombstones(manifest);
+        return hold == null ? Long.MAX_VALUE : hold.sequence();
+    }
+
+    private static Hold holdOf(String cursor, long position) {
+        return new Hold("cursor " + cursor, position, "let its reader go on, or delete it");
     }
 
     /**
@@ -152,8 +161,7 @@ public final class Holds {
     private List<Hold> all(Manifest manifest, List<String> names, Map<String, Long> positions, boolean removesLapsed)
             throws IOException {
         List<Hold> holds = inManifest(manifest);
-        positions.forEach((name, position) ->
-                holds.add(new Hold("cursor " + name, position, "let its reader go on, or delete it")));
+        positions.forEach((name, position) -> holds.add(holdOf(name, position)));
         holds.addAll(CopyHold.among(new Notes(access.storage(), manifest.logId()), names, removesLapsed));
         holds.sort(Comparator.comparingLong(Hold::sequence));
         return holds;

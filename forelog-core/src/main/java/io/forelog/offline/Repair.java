@@ -252,12 +252,24 @@ public final class Repair {
         }
     }
 
+    private static void claim(Storage saved) throws Fault {
+        try {
+            if (ValueNames.in(saved).isEmpty() && saved.list().isEmpty()) {
+                saved.lock();
+                return;
+            }
+        } catch (IOException e) {
+            throw Fault.refusal(
+                    Fault.Kind.OTHER,
+                    "the place for saving what is removed cannot be used: "
+                            + Fault.of(e).getMessage());
+        }
+        throw Fault.refusal(Fault.Kind.OTHER, "the place for saving what is removed holds a log already");
+    }
+
     /** Saves the segments that will go byte for byte, as a log that can be read, and what is left of damaged values. */
     private void save(Storage saved) throws IOException {
-        if (!ValueNames.in(saved).isEmpty() || !saved.list().isEmpty()) {
-            throw Fault.refusal(Fault.Kind.OTHER, "the place for saving what is removed holds a log already");
-        }
-        saved.lock();
+        claim(saved);
         List<SegmentEntry> going =
                 found.segments().stream().filter(entry -> !isKeptWhole(entry)).toList();
         Map<SegmentId, Segment> segments = new TreeMap<>();

@@ -102,8 +102,8 @@ public sealed class LogStreamView permits LogStream {
     }
 
     /**
-     * Finds a record by time. Timestamps may be out of order. The shared log has one index of times for all streams, so the search is
-     * quick unless other streams got records of that time long before this one did.
+     * Finds a record by time. Timestamps may be out of order. The search is quick if they are those of the appends. With timestamps of your
+     * own that lie in the past it reads the stream, since the shared log has one index of times for all its changes.
      *
      * @param time the time
      * @return the lowest sequence whose timestamp is at least that, or else {@link #nextSequence()}

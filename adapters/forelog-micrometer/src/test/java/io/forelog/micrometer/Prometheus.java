@@ -39,7 +39,7 @@ final class Prometheus implements AutoCloseable {
             System.err.println("SKIPPED: " + reason);
             Assumptions.abort(reason);
         }
-        InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        InetAddress loopback = InetAddress.getByAddress(new byte[] {127, 0, 0, 1});
         target = HttpServer.create(new InetSocketAddress(loopback, 0), 0);
         target.createContext("/metrics", exchange -> {
             try (exchange) {

@@ -62,9 +62,10 @@ final class CursorCommand extends LogCommand {
         }
         try (LogView log = target != null || delete ? openToCommit() : openView()) {
             if (target != null) {
-                long sequence = target.in(log);
-                log.saveCursor(name, sequence);
-                streams().say(location + ": the cursor " + name + " is at " + sequence + ".");
+                if (log.undatedStats().shared()) {
+                    streams().say("warning: this is a shared log, and the readers of its streams use no cursors.");
+                }
+                MovingStart.follow(() -> save(log, target.in(log)), () -> since != null || isStart());
             } else if (delete) {
                 streams()
                         .say(location + (log.deleteCursor(name) ? ": deleted the cursor " : ": there was no cursor ")
@@ -78,6 +79,15 @@ final class CursorCommand extends LogCommand {
             }
         }
         return 0;
+    }
+
+    private boolean isStart() {
+        return set != null && set.strip().equalsIgnoreCase("start");
+    }
+
+    private void save(LogView log, long sequence) throws LogException {
+        log.saveCursor(name, sequence);
+        streams().say(location + ": the cursor " + name + " is at " + sequence + ".");
     }
 
     private @Nullable Target target() throws Failure {

@@ -7,6 +7,7 @@ import io.forelog.LogView;
 import io.forelog.NoSuchLogException;
 import io.forelog.Options;
 import io.forelog.cli.output.Failure;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -58,6 +59,11 @@ final class LogFinder {
 
     private void search(Collection<String> places, int level) throws IOException {
         for (String place : places) {
+            if (place.indexOf('\uFFFD') >= 0 && !isThere(place)) {
+                listener.found(
+                        new Found(place, null, "not searched, as its name is not text in this locale", Failure.OTHER));
+                continue;
+            }
             if (!isNew(place) || report(place)) {
                 continue;
             }
@@ -72,6 +78,11 @@ final class LogFinder {
                         Failure.OTHER));
             }
         }
+    }
+
+    /** Only a directory's name can be decoded wrongly. */
+    private static boolean isThere(String place) {
+        return place.contains("://") || new File(place).exists();
     }
 
     /** Symbolic links can lead to a directory again. */
@@ -99,7 +110,7 @@ final class LogFinder {
     private boolean report(String place) throws IOException {
         Found found;
         try (LogView log = Forelog.openView(place, options)) {
-            LogStats stats = log.undatedStats();
+            LogStats stats = log.stats();
             String damage = InfoCommand.damageOf(log, stats);
             found = new Found(place, stats, damage, damage == null ? 0 : Failure.DAMAGE);
         } catch (NoSuchLogException e) {

@@ -2,6 +2,7 @@ package io.forelog.cli.commands;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.LogReader;
 import io.forelog.LogView;
 import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.Field;
@@ -15,6 +16,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -44,15 +46,45 @@ abstract class PrintingCommand extends LogCommand {
     StreamOption stream = new StreamOption();
 
     @Nullable
-    ByteBuffer keyBytes() {
+    ByteBuffer keyBytes() throws Failure {
+        if (key != null && key.indexOf('\uFFFD') >= 0) {
+            throw new Failure(
+                    Failure.USAGE,
+                    "--key is not text in this locale. Keys beyond ASCII need a UTF-8 locale, such as LC_ALL=C.UTF-8.");
+        }
         return key == null ? null : UTF_8.encode(key);
     }
 
+    /** Once a record is printed, those that a trim takes are missing from the output. */
+    private static final class Noting implements RecordPrinter {
+        private final RecordPrinter printer;
+        boolean hasPrinted;
+
+        Noting(RecordPrinter printer) {
+            this.printer = printer;
+        }
+
+        @Override
+        public void print(LogReader record) throws IOException {
+            hasPrinted = true;
+            printer.print(record);
+        }
+
+        @Override
+        public void flush() throws IOException {
+            printer.flush();
+        }
+    }
+
     int print(Selection selection, @Nullable String cursor) throws IOException {
-        RecordPrinter printer = format.printer(streams(), fields);
+        Noting printer = new Noting(format.printer(streams(), fields));
+        BooleanSupplier mayRepeat = () -> selection.from() == null && !printer.hasPrinted;
         if (stream.name == null) {
             try (LogView log = cursor == null ? openView() : openToCommit()) {
-                new LogPrinter(log, selection, committed, cursor, printer, streams()).print();
+                boolean resumes = cursor != null && log.cursors().containsKey(cursor);
+                MovingStart.follow(
+                        () -> new LogPrinter(log, selection, committed, cursor, printer, streams()).print(),
+                        () -> !resumes && mayRepeat.getAsBoolean());
             }
             return 0;
         }
@@ -69,7 +101,7 @@ abstract class PrintingCommand extends LogCommand {
                         Failure.OTHER,
                         location + ": there is no stream " + name + ". `forelog streams " + location + "` lists them.");
             }
-            new StreamPrinter(log.stream(name), selection, printer, streams()).print();
+            MovingStart.follow(new StreamPrinter(log.stream(name), selection, printer, streams())::print, mayRepeat);
         }
         return 0;
     }

@@ -6,6 +6,7 @@ import io.forelog.LogException;
 import io.forelog.LogReader;
 import io.forelog.LogStats;
 import io.forelog.LogView;
+import io.forelog.NoSuchRecordException;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.Optional;
@@ -56,7 +57,7 @@ public final class LogPrinter {
         Long given = since == null ? selection.from() : Long.valueOf(log.sequenceAt(since));
         long start =
                 given != null ? given : savedCursor().map(CursorStats::sequence).orElse(stats.firstSequence());
-        long to = Math.min(selection.to(), firstTooLate());
+        long to = Math.min(selection.to(), firstTooLate(start));
         long end =
                 Math.min(Math.min(to, next), committed ? log.committedSequence().orElse(0) : next);
         Long last = selection.last();
@@ -73,23 +74,38 @@ public final class LogPrinter {
     }
 
     /** {@code Long.MAX_VALUE} if there is no such record yet. */
-    private long firstTooLate() throws LogException {
+    private long firstTooLate(long start) throws LogException {
         Instant until = selection.until();
         long sequence = until == null ? Long.MAX_VALUE : log.sequenceAt(until);
+        if (sequence < start && start < stats.nextSequence()) {
+            return selection.endIn(log.reader(start, stats.nextSequence()));
+        }
         return sequence < stats.nextSequence() ? sequence : Long.MAX_VALUE;
     }
 
     private long startOfLast(long count, long start, long end) throws LogException {
         long sequence = end;
         try (LogReader backwards = log.reverseReader(start, end)) {
-            for (long found = 0; found < count; found += selection.hasKeyOf(backwards) ? 1 : 0) {
-                if (!backwards.next()) {
-                    return start;
+            for (long found = 0; found < count && hasEarlier(backwards); ) {
+                if (selection.hasKeyOf(backwards)) {
+                    sequence = backwards.sequence();
+                    found++;
                 }
-                sequence = backwards.sequence();
             }
         }
         return sequence;
+    }
+
+    /** The log has none if retention has met the reader. */
+    private static boolean hasEarlier(LogReader backwards) throws LogException {
+        try {
+            return backwards.next();
+        } catch (NoSuchRecordException e) {
+            if (e.missedRecords() == 0) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     private Optional<CursorStats> savedCursor() {
