@@ -15,6 +15,7 @@
 
   <properties>
     <module.name>io.forelog.zstd</module.name>
+    <javadoc.classPath>false</javadoc.classPath>
   </properties>
 
   <dependencies>

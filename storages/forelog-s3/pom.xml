@@ -15,6 +15,7 @@
 
   <properties>
     <module.name>io.forelog.s3</module.name>
+    <javadoc.classPath>false</javadoc.classPath>
   </properties>
 
   <dependencies>
