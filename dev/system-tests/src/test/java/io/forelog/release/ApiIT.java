@@ -72,6 +72,7 @@ class ApiIT {
                                 .lines()
                                 .map(line -> type.group(2) + ": "
                                         + line.replaceAll("[{;]$", "")
+                                                .replace('/', '.') // JDK 17 has these in a generic method's throws.
                                                 .replace("java.lang.", "")
                                                 .strip())
                                 .toList()));
