@@ -17,7 +17,6 @@ final class Consuming {
     /** A batch also ends with the record that takes it past this. */
     private static final long MOST_BATCH_BYTES = 4 << 20;
 
-    private static final int MOST_ATTEMPTS = 100;
     private static final Duration FOREVER = ChronoUnit.FOREVER.getDuration();
 
     private final LogView log;
@@ -63,29 +62,13 @@ final class Consuming {
     /** Returns null if the log is closed. */
     private @Nullable LogReader open() throws LogException {
         try {
-            if (!log.hasCursor(cursor)) {
-                createCursor();
-            }
+            log.createCursorIfAbsent(cursor);
             return log.reader(cursor);
         } catch (LogException | IllegalStateException e) {
             if (isClosed()) {
                 return null;
             }
             throw e;
-        }
-    }
-
-    /** Until it is saved, retention may move the start. */
-    private void createCursor() throws LogException {
-        for (int attempt = 1; ; attempt++) {
-            try {
-                log.saveCursor(cursor, log.firstSequence());
-                return;
-            } catch (NoSuchRecordException e) {
-                if (attempt == MOST_ATTEMPTS) {
-                    throw e;
-                }
-            }
         }
     }
 

@@ -269,11 +269,23 @@ public sealed class LogView implements Closeable permits Forelog {
      * @throws LogException if the storage fails
      */
     public final long sequenceAt(Instant time) throws LogException {
+        return sequenceAt(time, 0);
+    }
+
+    /**
+     * Finds a record by time, and passes over those before a sequence, whatever their timestamps.
+     *
+     * @param time the time
+     * @param from the lowest sequence to look at, which may lie outside the log
+     * @return the lowest sequence from there on whose timestamp is at least that, or else {@link #nextSequence()}
+     * @throws LogException if the storage fails
+     */
+    public final long sequenceAt(Instant time, long from) throws LogException {
         if (time.isAfter(Instant.ofEpochMilli(Long.MAX_VALUE))) {
             return nextSequence();
         }
         access.life().requireReadable();
-        return Errors.call(location, () -> TimeSearch.firstAtOrAfter(access, millisAtLeast(time), 0))
+        return Errors.call(location, () -> TimeSearch.firstAtOrAfter(access, millisAtLeast(time), from))
                 .sequence();
     }
 
@@ -417,8 +429,8 @@ public sealed class LogView implements Closeable permits Forelog {
         return Errors.call(location, () -> cursorStore().delete(name));
     }
 
-    final boolean hasCursor(String name) throws LogException {
-        return Errors.call(location, () -> cursorStore().load(name) != null);
+    final void createCursorIfAbsent(String name) throws LogException {
+        Errors.run(location, () -> cursorStore().createIfAbsent(name));
     }
 
     private Cursors cursorStore() {

@@ -47,7 +47,10 @@ class ArchiveReadingTest {
             for (int i = 0; i < 200; i++) {
                 assertThat(log.read(i).value()).isEqualTo(Moment.valueOf(i, 100));
                 assertThat(log.sequenceAt(Instant.ofEpochMilli(i))).isEqualTo(i);
+                assertThat(log.sequenceAt(Instant.ofEpochMilli(i), 100)).isEqualTo(Math.max(i, 100));
             }
+            assertThat(log.sequenceAt(Instant.EPOCH, -1)).isZero();
+            assertThat(log.sequenceAt(Instant.EPOCH, Long.MAX_VALUE)).isEqualTo(200);
             log.commitBefore(40);
             assertThat(sequences(log.committedReader(10))).isEqualTo(range(10, 40));
         }

@@ -100,6 +100,25 @@ class HoldSearchTest {
         }
     }
 
+    @Test
+    @Timeout(value = 3, unit = TimeUnit.HOURS)
+    void consumersNewCursorFollowsAStartThatMoves() {
+        search(call -> {
+            try (Forelog log = Forelog.open(Place.LOCATION, placed(CLEANING));
+                    LogView view = Forelog.openView(Place.LOCATION, placed(CLEANING))) {
+                fill(log, 20);
+                Step create = () -> {
+                    view.createCursorIfAbsent("a");
+                    view.createCursorIfAbsent("b");
+                };
+                boolean met = interleave(create, call, () -> log.trimBefore(5));
+                assertThat(log.cursors()).containsOnlyKeys("a", "b");
+                assertThat(log.cursors().values()).isSubsetOf(0L, log.firstSequence());
+                return met;
+            }
+        });
+    }
+
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     @Timeout(value = 3, unit = TimeUnit.HOURS)

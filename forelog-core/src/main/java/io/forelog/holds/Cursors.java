@@ -52,6 +52,23 @@ public final class Cursors {
         return cursor != null && cursor.logId().equals(state.known().manifest().logId()) ? cursor : null;
     }
 
+    /** A new one lies at the start of the log, which retention may move until the cursor is saved. */
+    public void createIfAbsent(String name) throws IOException {
+        if (load(name) != null) {
+            return;
+        }
+        for (Attempts attempts = new Attempts("create the cursor " + name); ; attempts.lost()) {
+            try {
+                save(name, state.fresh(Freshness.SHAPE).firstSequence());
+                return;
+            } catch (Fault e) {
+                if (e.kind() != Fault.Kind.NO_SUCH_RECORD) {
+                    throw e;
+                }
+            }
+        }
+    }
+
     /** Saves a position in the log as it is now. */
     public void save(String name, long sequence) throws IOException {
         Snapshot now = state.fresh(Freshness.RECORDS);

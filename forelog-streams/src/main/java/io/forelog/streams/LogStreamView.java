@@ -110,7 +110,19 @@ public sealed class LogStreamView permits LogStream {
      * @throws LogException if the storage fails, or the records in question are damaged
      */
     public final long sequenceAt(Instant time) throws LogException {
-        return new StreamTimeSearch(keeper, name).firstAtOrAfter(time);
+        return sequenceAt(time, 0);
+    }
+
+    /**
+     * Finds a record by time, and passes over those before a sequence, whatever their timestamps.
+     *
+     * @param time the time
+     * @param from the lowest sequence to look at, which may lie outside the stream
+     * @return the lowest sequence from there on whose timestamp is at least that, or else {@link #nextSequence()}
+     * @throws LogException if the storage fails, or the records in question are damaged
+     */
+    public final long sequenceAt(Instant time, long from) throws LogException {
+        return new StreamTimeSearch(keeper, name).firstAtOrAfter(time, from);
     }
 
     /**

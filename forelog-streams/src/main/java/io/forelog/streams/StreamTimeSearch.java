@@ -17,10 +17,10 @@ final class StreamTimeSearch {
         this.name = name;
     }
 
-    long firstAtOrAfter(Instant time) throws LogException {
+    long firstAtOrAfter(Instant time, long from) throws LogException {
         for (int attempt = 1; ; attempt++) {
             try {
-                return search(time);
+                return search(time, from);
             } catch (NoSuchRecordException overtaken) {
                 if (attempt == MOST_ATTEMPTS) {
                     throw overtaken;
@@ -29,10 +29,11 @@ final class StreamTimeSearch {
         }
     }
 
-    private long search(Instant time) throws LogException {
+    private long search(Instant time, long from) throws LogException {
         // The end first: what is appended during the search may be of any time.
         Excerpt stream = excerptAt(0);
-        long start = skipBefore(keeper.carrier().log().sequenceAt(time), stream.first, stream.next);
+        long lowest = Math.min(Math.max(from, stream.first), stream.next);
+        long start = skipBefore(keeper.carrier().log().sequenceAt(time), lowest, stream.next);
         try (LogReader reader = new StreamReader(keeper, name, start, stream.next).asReader()) {
             while (reader.next()) {
                 if (!Instant.ofEpochMilli(reader.timestamp()).isBefore(time)) {

@@ -76,10 +76,7 @@ public final class LogPrinter {
     /** {@code Long.MAX_VALUE} if there is no such record yet. */
     private long firstTooLate(long start) throws LogException {
         Instant until = selection.until();
-        long sequence = until == null ? Long.MAX_VALUE : log.sequenceAt(until);
-        if (sequence < start && start < stats.nextSequence()) {
-            return selection.endIn(log.reader(start, stats.nextSequence()));
-        }
+        long sequence = until == null ? Long.MAX_VALUE : log.sequenceAt(until, start);
         return sequence < stats.nextSequence() ? sequence : Long.MAX_VALUE;
     }
 

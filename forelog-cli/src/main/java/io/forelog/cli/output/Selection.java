@@ -1,6 +1,5 @@
 package io.forelog.cli.output;
 
-import io.forelog.LogException;
 import io.forelog.LogReader;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -28,21 +27,6 @@ public record Selection(
 
     boolean endsAt(LogReader record) {
         return until != null && !Instant.ofEpochMilli(record.timestamp()).isBefore(until);
-    }
-
-    /**
-     * The sequence at which the time ends the selection, or {@code Long.MAX_VALUE}. It closes the reader. This is for when the index has found
-     * a later time before the start, as timestamps that are out of order allow.
-     */
-    long endIn(LogReader reader) throws LogException {
-        try (reader) {
-            while (reader.next()) {
-                if (endsAt(reader)) {
-                    return reader.sequence();
-                }
-            }
-            return Long.MAX_VALUE;
-        }
     }
 
     Duration waitAtTheEnd() {

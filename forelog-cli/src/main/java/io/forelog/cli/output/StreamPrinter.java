@@ -33,10 +33,7 @@ public final class StreamPrinter {
         Instant until = selection.until();
         long start =
                 since == null ? requireNonNullElse(selection.from(), stream.firstSequence()) : stream.sequenceAt(since);
-        long tooLate = until == null ? next : stream.sequenceAt(until);
-        if (tooLate < start && start < next) {
-            tooLate = selection.endIn(stream.reader(start, next));
-        }
+        long tooLate = until == null ? next : stream.sequenceAt(until, start);
         long to = Math.min(selection.to(), tooLate < next ? tooLate : Long.MAX_VALUE);
         long end = Math.min(to, next);
         Long last = selection.last();
