@@ -27,6 +27,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -269,6 +271,21 @@ class EverydayTest {
         assertThat(result.exit()).isEqualTo(2);
         assertThat(result.err()).contains(message);
         assertThat(run("info", log, "--json").out()).contains("\"firstSequence\":0", "\"cursors\":[]");
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX) // Other systems refuse such a name.
+    void listReportsADirectoryWhoseNameIsNotTextAndGoesOn() throws Exception {
+        pipe("a\n", "append", directory.resolve("orders"));
+        Process mkdir = new ProcessBuilder("sh", "-c", "mkdir \"$(printf 'caf\\351')\"")
+                .directory(directory.toFile())
+                .start();
+        assertThat(mkdir.waitFor()).isZero();
+
+        Tool.Result table = run("list", directory);
+        assertThat(table.exit()).isOne();
+        assertThat(table.out()).contains("unread", directory.resolve("orders").toString());
+        assertThat(table.err()).contains("its name is not text");
     }
 
     @Test

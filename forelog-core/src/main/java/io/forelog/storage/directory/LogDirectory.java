@@ -189,8 +189,13 @@ final class LogDirectory implements Closeable {
 
     /** Returns the names in the directory; none if it does not exist. */
     List<String> names() throws IOException {
+        return names(entry -> true);
+    }
+
+    /** The filter sees the entry itself, since a name that is not text in this locale does not lead back to it. */
+    private List<String> names(DirectoryStream.Filter<Path> filter) throws IOException {
         List<String> names = new ArrayList<>();
-        try (DirectoryStream<Path> entries = Files.newDirectoryStream(path)) {
+        try (DirectoryStream<Path> entries = Files.newDirectoryStream(path, filter)) {
             for (Path entry : entries) {
                 names.add(String.valueOf(entry.getFileName()));
             }
@@ -204,11 +209,10 @@ final class LogDirectory implements Closeable {
     }
 
     List<String> subdirectories() throws IOException {
-        List<String> names = names();
+        List<String> names = names(Files::isDirectory);
         if (names.isEmpty() && !Files.isDirectory(path)) {
             throw new NoSuchFileException(path.toString());
         }
-        names.removeIf(name -> !Files.isDirectory(path.resolve(name)));
         return names;
     }
 
