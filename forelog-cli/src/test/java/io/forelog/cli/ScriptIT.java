@@ -65,6 +65,23 @@ class ScriptIT {
         assertThat(usedArchive(start(""))).as("cut short").isFalse();
     }
 
+    @Test
+    @Timeout(300)
+    void changeThatLeavesTheJarAsItWasCostsOneBuild() throws Exception {
+        prepareCheckout();
+        Files.setLastModifiedTime(target.resolve("forelog.jar"), FileTime.fromMillis(1000));
+        Path maven = Files.createDirectory(directory.resolve("bin")).resolve("mvn");
+        Files.writeString(maven, "#!/bin/sh\necho built >>builds\n");
+        Files.setPosixFilePermissions(maven, PosixFilePermissions.fromString("rwx------"));
+
+        for (int run = 0; run < 2; run++) {
+            ProcessBuilder command = script("-Xshare:auto", "--version"); // No archive is made with that option.
+            command.environment().put("PATH", maven.getParent() + ":" + System.getenv("PATH"));
+            assertThat(command.start().waitFor()).isZero();
+        }
+        assertThat(directory.resolve("a checkout/builds")).hasContent("built");
+    }
+
     private void prepareCheckout() throws IOException {
         Path root = directory.resolve("a checkout");
         // The script looks for sources that are newer than the jar, and finds these.
@@ -79,11 +96,16 @@ class ScriptIT {
 
     private Process start(String options) throws IOException {
         String log = Files.createTempDirectory(directory, "log").toString();
-        ProcessBuilder command = new ProcessBuilder("sh", "a checkout/forelog", "append", log, "--ack");
+        return script(options, "append", log, "--ack").start();
+    }
+
+    private ProcessBuilder script(String options, String... arguments) {
+        ProcessBuilder command = new ProcessBuilder("sh", "a checkout/forelog");
+        command.command().addAll(List.of(arguments));
         command.environment().keySet().retainAll(List.of("PATH"));
         command.environment().put("JAVA_HOME", System.getProperty("java.home"));
         command.environment().put("FORELOG_OPTS", options);
-        return command.directory(directory.toFile()).start();
+        return command.directory(directory.toFile());
     }
 
     /** Also sees that the script has become the JVM, and leaves the streams and the exit code to it. */
