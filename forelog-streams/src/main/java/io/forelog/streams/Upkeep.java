@@ -273,13 +273,14 @@ final class Upkeep {
                 return;
             }
             sequencer.sync();
-            if (!rebuilt && writtenBytes - snapshotAt <= sequencer.snapshotBytes() / SNAPSHOT_FACTOR) {
+            // Without an index, the next owner would read all of it for the first stream that has to catch up.
+            boolean wantsIndex = space.segments().stream()
+                    .anyMatch(segment -> segment.active() && segment.bytes() > LARGE_SEGMENT_BYTES);
+            if (!rebuilt && !wantsIndex && writtenBytes - snapshotAt <= sequencer.snapshotBytes() / SNAPSHOT_FACTOR) {
                 return;
             }
             snapshots.storePages();
-            // Without an index, the next owner would read all of it for the first stream that has to catch up.
-            if (space.segments().stream()
-                    .anyMatch(segment -> segment.active() && segment.bytes() > LARGE_SEGMENT_BYTES)) {
+            if (wantsIndex) {
                 carrier.endSegment();
             }
             snapshot(false);

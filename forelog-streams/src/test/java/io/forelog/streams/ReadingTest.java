@@ -114,6 +114,15 @@ class ReadingTest {
                 assertThat(view.stream("a").sequenceAt(Instant.ofEpochMilli(time)))
                         .isEqualTo(expected);
             }
+            for (int from = -5; from < 310; from += 3) {
+                int time = from + random.nextInt(30);
+                int expected = Math.min(300, Math.max(10, from));
+                while (expected < 300 && times.get(expected) < time) {
+                    expected++;
+                }
+                assertThat(view.stream("a").sequenceAt(Instant.ofEpochMilli(time), from))
+                        .isEqualTo(expected);
+            }
             assertThat(shared.stream("none").sequenceAt(Instant.MIN)).isZero();
         }
     }
@@ -302,6 +311,25 @@ class ReadingTest {
             }
             assertThat(first.get()).isZero();
             assertThat(last.get()).isEqualTo(150_000);
+        }
+    }
+
+    @Test
+    void closeIndexesALargeSegmentThoughASnapshotHasJustBeenWritten() throws IOException {
+        Host host = Host.withDirectory(1, Options.defaults().withSegmentSize(16 << 20));
+        try (SharedLog shared = host.open()) {
+            for (int i = 0; i < 22_000; i++) {
+                shared.stream("s" + i % 100).write(new byte[1024]);
+            }
+            shared.sync();
+            host.background.runReady();
+        }
+        try (SharedLog shared = host.open()) {
+            AtomicLong read = new AtomicLong();
+            host.disk.intercept(
+                    (operation, path, bytes) -> read.addAndGet(operation == SimulatedDisk.Operation.READ ? bytes : 0));
+            assertThat(texts(shared.stream("s7").reader(0))).hasSize(220);
+            assertThat(read.get() / 220).isBetween(1024L, 8L << 10);
         }
     }
 
