@@ -191,6 +191,19 @@ class EverydayTest {
     }
 
     @Test
+    void givenStartMovesTheCursorEitherWay() {
+        Path log = filled();
+        run("cursor", log, "c", "--set", 5);
+        assertThat(run("read", log, "--cursor", "c", "--since", "2026-03-01T00:28Z")
+                        .out())
+                .hasLineCount(2);
+        assertThat(run("cursor", log, "c").out().strip()).isEqualTo("30");
+        assertThat(run("read", log, "--cursor", "c", "--from", 1, "--to", 4).out())
+                .hasLineCount(3);
+        assertThat(run("cursor", log, "c").out().strip()).isEqualTo("4");
+    }
+
+    @Test
     void tailPrintsTenAndFollows() throws Exception {
         Path place = filled();
         PipedOutputStream out = new PipedOutputStream();
