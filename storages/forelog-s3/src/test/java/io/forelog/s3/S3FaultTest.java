@@ -48,6 +48,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.S3Exception;
 
 class S3FaultTest {
     private static final String LOG = "s3://bucket/log";
@@ -462,9 +463,14 @@ class S3FaultTest {
 
     @Test
     void mergeThatACrashLeftUndoneIsDoneByTheNextOwner() throws IOException {
-        Options unmerging = through(
-                request -> request.kind() == Kind.PUT && request.key().endsWith("merged") ? Fate.LOST : Fate.ANSWERED);
-        try (Forelog log = Forelog.open(LOG + "?segment-flushes=4&timeout=1ms", unmerging)) {
+        // Refused rather than lost: a request whose time ran out just as the log closed would fail the close too.
+        Options unmerging = through(request -> {
+            if (request.kind() == Kind.PUT && request.key().endsWith("merged")) {
+                throw S3Exception.builder().statusCode(403).build();
+            }
+            return Fate.ANSWERED;
+        });
+        try (Forelog log = Forelog.open(LOG + "?segment-flushes=4", unmerging)) {
             append(log, 10);
         }
         assertThat(segmentObjects(false)).hasSizeGreaterThan(10);
