@@ -4,8 +4,8 @@ import io.forelog.storage.support.Uninterruptibly;
 import java.util.concurrent.CountDownLatch;
 
 /**
- * Runs a log's background work. No blocking call may rely on a task being started: whoever needs the result of work
- * that has not begun does that work itself.
+ * Runs a log's background work. No blocking call of a platform thread may rely on a task being started: whoever needs the result of work
+ * that has not begun does that work itself. A virtual thread leaves slow flushes to a task, and the log fails if no thread can be had for that.
  */
 public interface Workers extends AutoCloseable {
     /** Starts one task again and again. It is what a {@link Job} is built on. */

@@ -39,7 +39,7 @@ import org.jspecify.annotations.Nullable;
  * and every place where the lock is given up for I/O or for the user's code.
  *
  * <p>There is no timer, but for a storage's {@link FlushSpacing}. A caller who waits and finds no flush running does the flush,
- * and whatever arrives meanwhile is the next one. Background threads flush for callers who do not wait. Whatever a flush throws fails the
+ * and whatever arrives meanwhile is the next one. Background threads flush for callers who do not wait, and on slow storage for virtual threads. Whatever a flush throws fails the
  * log, and the way from there to waking everyone allocates nothing.
  */
 public final class LogWriter {
@@ -49,6 +49,9 @@ public final class LogWriter {
 
     /** For a platform thread, giving way a few times is cheaper than parking and being woken, when a flush is short. */
     private static final int YIELDS_BEFORE_PARKING = 32;
+
+    /** A virtual thread keeps its carrier while it syncs a file. Once flushes take longer than this, it leaves them to the background. */
+    private static final long CARRIER_NANOS = 500_000;
 
     /** For how long a key serves callers who cannot wait. Kept for longer, it could bring back one that has been retired. */
     private static final long PREPARED_KEY_NANOS = TimeUnit.MINUTES.toNanos(1);
@@ -83,6 +86,7 @@ public final class LogWriter {
     private final IdleRule idleRule;
     private final WriteMeter meter = new WriteMeter(System.nanoTime());
     private long lastFlushWithWrites;
+    private long lastFlushNanos;
     private boolean backgroundCalled;
     private boolean idlingCalled;
 
@@ -570,18 +574,27 @@ public final class LogWriter {
     }
 
     /** Called with the lock held, which it releases. Runs a flush, sleeps until there is news, or does neither. */
+    @SuppressWarnings("ThreadPriorityCheck")
     private void unlockAndStep(long number, boolean maySleep, boolean arriving) throws Fault {
+        boolean virtual = VirtualThreads.isCurrent();
+        boolean givesWay;
         Flush flush;
         Waiters.Waiter waiter = null;
         try {
-            flush = takeFor(number);
+            boolean mayLead = !virtual || lastFlushNanos < CARRIER_NANOS;
+            // Virtual threads are not preempted. If the first flushed at once, those behind it on its carrier could never join it.
+            givesWay = virtual && arriving && commit.isIdle() && !commit.isDurable(number);
+            flush = mayLead && !givesWay ? takeFor(number) : null;
             if (flush == null && !commit.isDurable(number)) {
                 if (commit.hasFailed()) {
                     throw life.unknownOutcome();
                 }
+                if (!mayLead && !commit.hasStarted(number)) {
+                    flushSoon();
+                }
                 // While callers gather, no running flush would wake them, so one stays awake to start the next.
-                boolean needed = commit.isIdle() && mayStart() && (gathering.takeWatch() || !arriving);
-                waiter = maySleep && !needed ? waiters.add(number) : null;
+                boolean needed = mayLead && commit.isIdle() && mayStart() && (gathering.takeWatch() || !arriving);
+                waiter = maySleep && !needed && !commit.hasFailed() ? waiters.add(number) : null;
             }
         } finally {
             lock.unlock();
@@ -590,6 +603,8 @@ public final class LogWriter {
             run(flush, Runner.CALLER);
         } else if (waiter != null) {
             waiter.sleep();
+        } else if (givesWay) {
+            Thread.yield();
         }
     }
 
@@ -598,7 +613,7 @@ public final class LogWriter {
         Flush flush;
         lock();
         try {
-            flush = spacing.isOn() || !commit.isOldest(number) ? null : takeFor(number);
+            flush = spacing.isOn() || !commit.isOldest(number) || VirtualThreads.isCurrent() ? null : takeFor(number);
         } finally {
             lock.unlock();
         }
@@ -869,7 +884,7 @@ public final class LogWriter {
     }
 
     private @Nullable Flush takeNext() {
-        Flush next = isEarly() ? null : take();
+        Flush next = isEarly() || gathering.isOn(System.nanoTime()) ? null : take();
         callBackground();
         return next;
     }
@@ -991,6 +1006,7 @@ public final class LogWriter {
     }
 
     private void published(Flush flush) {
+        lastFlushNanos = flush.endNanos - flush.startNanos;
         idleRule.flushEnded(flush.records > 0, workers.nanoTime());
         if (!idlingCalled) {
             idlingCalled = true;

@@ -1,18 +1,14 @@
 package io.forelog.system;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.forelog.Forelog;
 import io.forelog.LogReader;
 import io.forelog.Options;
 import io.forelog.WritableLog;
 import io.forelog.streams.SharedLog;
-import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -20,11 +16,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingStream;
 import org.junit.jupiter.api.Test;
@@ -42,37 +36,8 @@ class VirtualThreadsIT {
     @Test
     @Timeout(value = 1, unit = TimeUnit.HOURS)
     void noThreadIsPinnedAndMemoryStaysFlat(@TempDir Path directory) throws Exception {
-        Path java = javaWithVirtualThreads();
-        Process process = new ProcessBuilder(
-                        java.toString(),
-                        "-Xmx512m",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        VirtualThreadsIT.class.getName(),
-                        directory.toString(),
-                        System.getProperty("forelog.seconds", "5"))
-                .redirectErrorStream(true)
-                .start();
-        try {
-            String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-            System.out.print(output);
-            assertThat(process.waitFor()).as(output).isZero();
-        } finally {
-            process.destroyForcibly();
-        }
-    }
-
-    private static Path javaWithVirtualThreads() throws IOException {
-        if (Runtime.version().feature() >= 25) {
-            return Path.of(System.getProperty("java.home"), "bin", "java");
-        }
-        assumeTrue(Files.isDirectory(Path.of("/usr/lib/jvm")), "JDK 25 is needed");
-        try (Stream<Path> homes = Files.list(Path.of("/usr/lib/jvm"))) {
-            List<Path> found =
-                    homes.filter(home -> home.toString().contains("-25-")).toList();
-            assumeTrue(!found.isEmpty(), "JDK 25 is needed");
-            return found.get(0).resolve("bin/java");
-        }
+        VirtualJvm.run(
+                VirtualThreadsIT.class, "-Xmx512m", directory.toString(), System.getProperty("forelog.seconds", "5"));
     }
 
     public static void main(String[] arguments) throws Exception {
@@ -81,8 +46,7 @@ class VirtualThreadsIT {
         Map<String, Integer> pinned = new ConcurrentHashMap<>();
         List<Long> mebibytes = new ArrayList<>();
         long calls = 0;
-        ExecutorService pool = (ExecutorService)
-                Executors.class.getMethod("newVirtualThreadPerTaskExecutor").invoke(null);
+        ExecutorService pool = VirtualJvm.newPool();
         try (Forelog plain = Forelog.open(Path.of(arguments[0], "plain"), options);
                 SharedLog shared = SharedLog.open(Path.of(arguments[0], "shared"), options);
                 RecordingStream recording = new RecordingStream()) {
