@@ -1,15 +1,29 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
-         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd">
+         xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 http://maven.apache.org/xsd/maven-4.0.0.xsd"
+         child.project.url.inherit.append.path="false">
   <modelVersion>4.0.0</modelVersion>
 
   <groupId>io.forelog</groupId>
   <artifactId>forelog-parent</artifactId>
-  <version>1.0.0-SNAPSHOT</version>
+  <version>1.0.0</version>
   <packaging>pom</packaging>
 
   <name>Forelog</name>
   <description>An embeddable write-ahead log for the JVM</description>
+
+  <!-- The profile `release` demands these properties. -->
+  <url>${release.url}</url>
+  <scm child.scm.url.inherit.append.path="false" child.scm.connection.inherit.append.path="false">
+    <url>${release.url}</url>
+    <connection>scm:git:${release.git}</connection>
+  </scm>
+  <developers>
+    <developer>
+      <name>${release.developer}</name>
+      <email>${release.email}</email>
+    </developer>
+  </developers>
 
   <licenses>
     <license>
@@ -58,6 +72,8 @@
     <argLine>-XX:TieredStopAtLevel=1</argLine>
     <skipITs>${skipTests}</skipITs>
     <maven.install.skip>false</maven.install.skip>
+    <maven.deploy.skip>${maven.install.skip}</maven.deploy.skip>
+    <gpg.skip>${maven.install.skip}</gpg.skip>
     <javadoc.strict>false</javadoc.strict>
     <doclint>all</doclint>
     <azure.test.connection>AccountName=testaccount;AccountKey=dGVzdGtleQ==;DefaultEndpointsProtocol=http;BlobEndpoint=http://127.0.0.1:1/testaccount</azure.test.connection>
@@ -452,6 +468,85 @@
         <module>dev/forelog-bench</module>
         <module>dev/connector-bench</module>
       </modules>
+    </profile>
+    <!-- `mvn deploy` fills a folder with all that Maven Central asks for. CONTRIBUTING.md has the command. -->
+    <profile>
+      <id>release</id>
+      <distributionManagement>
+        <repository>
+          <id>folder</id>
+          <url>file:///${maven.multiModuleProjectDirectory}/target/release</url>
+        </repository>
+      </distributionManagement>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.6.3</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>enforce</goal>
+                </goals>
+                <configuration>
+                  <rules>
+                    <requireProperty>
+                      <property>release.url</property>
+                      <regex>https://.+</regex>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>release.git</property>
+                      <regex>.+:.+</regex>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>release.developer</property>
+                      <regex>.+</regex>
+                    </requireProperty>
+                    <requireProperty>
+                      <property>release.email</property>
+                      <regex>.+@.+</regex>
+                    </requireProperty>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- Writes the properties' values into each published POM. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+                <configuration>
+                  <flattenMode>ossrh</flattenMode>
+                  <updatePomFile>true</updatePomFile>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <version>3.1.4</version>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
     <!-- The formatter check and Error Prone on all code, NullAway on the main sources. Warnings are errors. -->
     <profile>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>forelog-examples</artifactId>

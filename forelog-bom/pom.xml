@@ -6,10 +6,24 @@
   <!-- It has no parent, whose versions of other libraries would come along with it. -->
   <groupId>io.forelog</groupId>
   <artifactId>forelog-bom</artifactId>
-  <version>1.0.0-SNAPSHOT</version>
+  <version>1.0.0</version>
   <packaging>pom</packaging>
 
+  <name>forelog-bom</name>
   <description>The versions of Forelog's libraries</description>
+
+  <!-- The profile `release` demands these properties. -->
+  <url>${release.url}</url>
+  <scm>
+    <url>${release.url}</url>
+    <connection>scm:git:${release.git}</connection>
+  </scm>
+  <developers>
+    <developer>
+      <name>${release.developer}</name>
+      <email>${release.email}</email>
+    </developer>
+  </developers>
 
   <licenses>
     <license>
@@ -102,4 +116,58 @@
       </dependency>
     </dependencies>
   </dependencyManagement>
+
+  <profiles>
+    <!-- As in the root POM, which is not this one's parent. -->
+    <profile>
+      <id>release</id>
+      <distributionManagement>
+        <repository>
+          <id>folder</id>
+          <url>file:///${maven.multiModuleProjectDirectory}/target/release</url>
+        </repository>
+      </distributionManagement>
+      <build>
+        <plugins>
+          <!-- Writes the properties' values into each published POM. -->
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>flatten-maven-plugin</artifactId>
+            <version>1.7.3</version>
+            <executions>
+              <execution>
+                <phase>process-resources</phase>
+                <goals>
+                  <goal>flatten</goal>
+                </goals>
+                <configuration>
+                  <flattenMode>ossrh</flattenMode>
+                  <updatePomFile>true</updatePomFile>
+                  <outputDirectory>${project.build.directory}</outputDirectory>
+                  <pomElements>
+                    <dependencyManagement>resolve</dependencyManagement>
+                  </pomElements>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-gpg-plugin</artifactId>
+            <version>3.2.8</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>sign</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-deploy-plugin</artifactId>
+            <version>3.1.4</version>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

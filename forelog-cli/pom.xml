@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>forelog-cli</artifactId>
@@ -16,6 +16,7 @@
     <module.name>io.forelog.cli</module.name>
     <!-- The command is no library. -->
     <maven.install.skip>true</maven.install.skip>
+    <tarball.skip>false</tarball.skip>
   </properties>
 
   <dependencies>
@@ -181,7 +182,59 @@
         </executions>
       </plugin>
       <plugin>
+        <groupId>org.codehaus.mojo</groupId>
+        <artifactId>exec-maven-plugin</artifactId>
+        <version>3.6.4</version>
+        <executions>
+          <execution>
+            <id>completions</id>
+            <phase>package</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <skip>${tarball.skip}</skip>
+              <executable>${java.home}/bin/java</executable>
+              <arguments>
+                <argument>-Xlog:disable</argument>
+                <argument>-jar</argument>
+                <argument>${project.build.directory}/forelog.jar</argument>
+                <argument>completion</argument>
+              </arguments>
+              <outputFile>${project.build.directory}/forelog.bash</outputFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.7.1</version>
+        <executions>
+          <execution>
+            <id>tarball</id>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <skipAssembly>${tarball.skip}</skipAssembly>
+              <descriptors>
+                <descriptor>src/main/tarball/assembly.xml</descriptor>
+              </descriptors>
+              <finalName>forelog-${project.version}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
         <artifactId>maven-failsafe-plugin</artifactId>
+        <configuration>
+          <systemPropertyVariables>
+            <forelog.tarball>forelog-${project.version}</forelog.tarball>
+          </systemPropertyVariables>
+        </configuration>
       </plugin>
     </plugins>
   </build>

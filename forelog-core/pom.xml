@@ -6,10 +6,11 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>forelog-core</artifactId>
+  <name>forelog-core</name>
   <description>The Forelog library. It needs only the JDK.</description>
 
   <properties>

@@ -6,10 +6,11 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>forelog-streams</artifactId>
+  <name>forelog-streams</name>
   <description>Many streams in one Forelog, for Raft groups and tenants</description>
 
   <properties>

@@ -6,10 +6,11 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
   </parent>
 
   <artifactId>forelog-testkit</artifactId>
+  <name>forelog-testkit</name>
   <description>A simulated disk and object store for crash tests, and the contract that every storage must meet</description>
 
   <properties>

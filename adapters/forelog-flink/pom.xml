@@ -6,11 +6,12 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>forelog-flink</artifactId>
+  <name>forelog-flink</name>
   <description>A source and an exactly-once sink for Flink</description>
 
   <properties>

@@ -6,11 +6,12 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>forelog-jraft</artifactId>
+  <name>forelog-jraft</name>
   <description>SOFAJRaft's log and vote storage on a shared Forelog</description>
 
   <properties>

@@ -6,11 +6,12 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>forelog-kafka</artifactId>
+  <name>forelog-kafka</name>
   <description>A Kafka producer that stores its records in a Forelog, and forwards them</description>
 
   <properties>

@@ -6,11 +6,12 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>forelog-pekko</artifactId>
+  <name>forelog-pekko</name>
   <description>A journal, a snapshot store and a read journal for Pekko Persistence, on a shared Forelog</description>
 
   <properties>

@@ -6,11 +6,12 @@
   <parent>
     <groupId>io.forelog</groupId>
     <artifactId>forelog-parent</artifactId>
-    <version>1.0.0-SNAPSHOT</version>
+    <version>1.0.0</version>
     <relativePath>../../pom.xml</relativePath>
   </parent>
 
   <artifactId>forelog-spark</artifactId>
+  <name>forelog-spark</name>
   <description>Forelog as Spark Streaming's write-ahead log, and as a source and a sink for Spark SQL</description>
 
   <properties>

@@ -11,6 +11,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 class ArchiveCommandsTest {
@@ -154,6 +156,7 @@ class ArchiveCommandsTest {
     }
 
     @Test
+    @DisabledOnOs(OS.WINDOWS)
     void archiveReachedByALinkIntoTheLogIsRefused() throws IOException {
         pipe("x", "append", log);
         Files.createSymbolicLink(archive, log);

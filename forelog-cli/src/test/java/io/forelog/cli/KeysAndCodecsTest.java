@@ -18,6 +18,8 @@ import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -142,7 +144,6 @@ class KeysAndCodecsTest {
     @ParameterizedTest
     @ValueSource(strings = {"UTF-8", "UTF-16LE", "UTF-16BE"})
     void keygenAddsToAFileAsAnEditorHasSavedIt(String name) throws IOException {
-        assertThat(Files.getPosixFilePermissions(keys)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
         pipe(lines(0, 3), "append", log, "--key-file", keys);
         String saved = "\uFEFF\r\n  " + Files.readString(keys).strip() + " ";
         Files.writeString(keys, saved, Charset.forName(name));
@@ -156,7 +157,9 @@ class KeysAndCodecsTest {
     }
 
     @Test
+    @DisabledOnOs(OS.WINDOWS)
     void keygenClosesAnEmptyFileToOthersAndWarnsOfOneThatIsOpen() throws IOException {
+        assertThat(Files.getPosixFilePermissions(keys)).isEqualTo(PosixFilePermissions.fromString("rw-------"));
         Path empty = Files.setPosixFilePermissions(
                 Files.createFile(directory.resolve("empty")), PosixFilePermissions.fromString("rw-r--r--"));
         assertThat(run("keygen", empty).err()).contains("added key 1").doesNotContain("warning");

@@ -15,7 +15,7 @@ import org.junit.jupiter.api.condition.DisabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Runs the script {@code forelog} in a checkout of its own, which holds only the script and the built jar. */
+/** Runs the script {@code forelog} in a checkout of its own, which holds only the scripts and the built jar. */
 @DisabledOnOs(OS.WINDOWS)
 class ScriptIT {
     @TempDir
@@ -84,6 +84,9 @@ class ScriptIT {
             Files.createDirectories(root.resolve(module).resolve("src/main"));
             Files.createFile(root.resolve(module).resolve("pom.xml"));
         }
+        Path launcher = Path.of("src/main/tarball/forelog");
+        Files.createDirectory(root.resolve("forelog-cli").resolve(launcher.getParent()));
+        Files.copy(launcher, root.resolve("forelog-cli").resolve(launcher));
         target = Files.createDirectory(root.resolve("forelog-cli/target"));
         Files.copy(Path.of("target/forelog.jar"), target.resolve("forelog.jar"));
         Files.copy(Path.of("../forelog"), root.resolve("forelog"));
