@@ -15,6 +15,9 @@ import java.io.IOException;
 import java.io.Writer;
 import java.net.InetAddress;
 import java.net.ServerSocket;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,6 +48,8 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SpoolTest {
     private static final Duration LONG = Duration.ofMinutes(3);
 
+    private static final long GOLDEN_TIME = 1_700_000_000_000L;
+    private static final List<Header> GOLDEN_HEADERS = List.of(new RecordHeader("é", new byte[] {1}));
     private static Broker broker;
 
     private final String topic = "t" + UUID.randomUUID();
@@ -259,5 +264,56 @@ class SpoolTest {
         }
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         assertThat(process.waitFor()).as(output).isZero();
+    }
+
+    /** Writes the golden spool anew, in the first directory. The second is for a broker. */
+    public static void main(String[] arguments) throws Exception {
+        try (Broker own =
+                new Broker(Path.of(arguments[1]), Jvm.quickToStart(), "auto.create.topics.enable=false").start()) {
+            broker = own;
+            try (SpoolingProducer<String, String> producer = openGolden(Path.of(arguments[0]))) {
+                send(producer, "golden", "k", "set aside");
+                drain(producer);
+            }
+            SpoolingProducer<String, String> producer = openGolden(Path.of(arguments[0]));
+            own.kill();
+            producer.send(new ProducerRecord<>("golden", 1, GOLDEN_TIME, "k", "waiting", GOLDEN_HEADERS))
+                    .get();
+            producer.send(new ProducerRecord<String, String>("golden", 1, GOLDEN_TIME, null, null, GOLDEN_HEADERS))
+                    .get();
+            producer.close(Duration.ZERO);
+        }
+    }
+
+    private static SpoolingProducer<String, String> openGolden(Path spool) throws LogException {
+        Properties properties = Broker.producerProperties(broker.address);
+        properties.put("max.block.ms", 5000);
+        properties.put("transactional.id", "golden");
+        return SpoolingProducer.open(
+                spool.toString(), Options.defaults(), properties, new StringSerializer(), new StringSerializer());
+    }
+
+    /** Never change its zip. */
+    @Test
+    void spoolThatVersion1StoredIsForwarded() throws Exception {
+        try (FileSystem zip = FileSystems.newFileSystem(Path.of("src/test/resources/golden-1.0.0.zip"));
+                Stream<Path> files = Files.list(zip.getPath("/"))) {
+            for (Path file : files.toList()) {
+                Files.copy(file, directory.resolve(file.getFileName().toString()));
+            }
+        }
+        broker.createTopic("golden", 2, Map.of("retention.ms", "-1"));
+        try (SpoolingProducer<String, String> producer = openGolden(directory)) {
+            drain(producer);
+            assertThat(recordsOf("golden"))
+                    .allMatch(record -> record.partition() == 1
+                            && record.timestamp() == GOLDEN_TIME
+                            && List.of(record.headers().toArray()).equals(GOLDEN_HEADERS))
+                    .extracting(record -> text(record.key()) + "=" + text(record.value()))
+                    .containsExactly("k=waiting", "null=null");
+            assertThat(producer.resendRejected()).isOne();
+            drain(producer);
+        }
+        assertThat(valuesOf("golden")).hasSize(3).contains("set aside");
     }
 }

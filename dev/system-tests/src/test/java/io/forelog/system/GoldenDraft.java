@@ -36,6 +36,7 @@ final class GoldenDraft {
             Pattern.compile("\\[.*|first|next|committed|(record|cursor|checkpoint) .*");
 
     private static final int SECTOR = 512;
+    private static final int SLOT_BLOCK = 4096;
     private static final int RING_TABLES_END = 64 << 10;
 
     final Place log;
@@ -148,7 +149,7 @@ final class GoldenDraft {
         torn = true;
         if (log.storage() != Storage.S3) {
             append.call().get();
-            tear(logFiles, log.read(), 0.7);
+            tear(logFiles, log.read());
             return;
         }
         // An object is whole or missing, so there the tail is a flush that has overtaken the one before.
@@ -167,12 +168,12 @@ final class GoldenDraft {
     void tearArchive(Step ship) throws Exception {
         if (archive != null && archive.storage() != Storage.S3) {
             ship.run();
-            tear(archiveFiles, archive.read(), 0.3);
+            tear(archiveFiles, archive.read());
         }
     }
 
     /** Takes over the first sectors of what has changed in the segments. */
-    private static void tear(Map<String, byte[]> before, Map<String, byte[]> after, double share) {
+    private static void tear(Map<String, byte[]> before, Map<String, byte[]> after) {
         before.replaceAll((name, old) -> {
             byte[] now = after.get(name);
             if (now == null || !(name.endsWith(".segment") || name.equals("ring"))) {
@@ -187,16 +188,20 @@ final class GoldenDraft {
             while (from < to && padded[to - 1] == now[to - 1]) {
                 to--;
             }
-            int cut = Math.max(from, (from + (int) ((to - from) * share)) / SECTOR * SECTOR);
+            int cut = Math.max(from, Math.min((from + to) / 2, from + 3 * SECTOR) / SECTOR * SECTOR);
             byte[] left = Arrays.copyOf(old, Math.max(old.length, cut));
             System.arraycopy(now, from, left, from, cut - from);
             return left;
         });
     }
 
-    /** After {@link #kill}, takes back the second copy of each value in a directory, as a crash amid their swaps would. */
-    void leaveSwapsHalfDone(Map<String, byte[]> earlier) {
-        logFiles.replaceAll((name, now) -> name.endsWith(".copy1") ? earlier.getOrDefault(name, now) : now);
+    /** After {@link #kill}, leaves of the one swap of that value since then only its second copy, as a crash before the sync may. */
+    void leaveSwapHalfDone(String file, Map<String, byte[]> earlier) {
+        byte[] left = earlier.get(file).clone();
+        for (int at = SLOT_BLOCK; at < left.length; at += 2 * SLOT_BLOCK) {
+            System.arraycopy(logFiles.get(file), at, left, at, SLOT_BLOCK);
+        }
+        logFiles.put(file, left);
     }
 
     /** Damages the frame of a closed, plain log that has those bytes, and repairs the log as the command does. */
@@ -224,6 +229,12 @@ final class GoldenDraft {
 
     private boolean isShared() {
         return !ledgers.containsKey("");
+    }
+
+    /** Like {@link #allIsShipped}, for an archive whose history has passed. */
+    void onlyTheLogIsShipped() {
+        shipped = written();
+        history = shipped;
     }
 
     private GoldenFacts written() {

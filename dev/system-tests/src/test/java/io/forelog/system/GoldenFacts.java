@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Forelog;
+import io.forelog.Header;
 import io.forelog.LogReader;
 import io.forelog.LogStats;
 import io.forelog.LogView;
@@ -79,8 +80,11 @@ final class GoldenFacts {
         return "[" + stream + "] ";
     }
 
-    static String record(long timestamp, byte[] key, byte[] value) {
-        return timestamp + " " + shown(key) + " " + shown(value);
+    static String record(long timestamp, byte[] key, byte[] value, List<Header> headers) {
+        return timestamp + " " + shown(key) + " " + shown(value)
+                + headers.stream()
+                        .map(header -> " " + header.name() + "=" + shown(header.value()))
+                        .collect(Collectors.joining());
     }
 
     static String shown(byte[] bytes) {
@@ -149,8 +153,11 @@ final class GoldenFacts {
         GoldenFacts found = new GoldenFacts();
         found.addStats(shared.stats().log());
         found.put(LOSS_MARK, shared.lossMarked());
+        shared.cursors().forEach((name, position) -> found.put("shared cursor " + name, position));
         for (String name : shared.streams()) {
             LogStreamView stream = shared.stream(name);
+            stream.cursors().forEach((cursor, sequence) -> found.put(prefix(name) + "cursor " + cursor, sequence));
+            stream.retentionAge().ifPresent(age -> found.put(prefix(name) + "retention", age));
             for (String value : stream.valueNames()) {
                 found.put(prefix(name) + "value " + value, shown(stream.get(value)));
             }
@@ -188,6 +195,10 @@ final class GoldenFacts {
                             segment.keyId().orElse(0),
                             segment.active() ? "active" : segment.bytes() + "/" + segment.plainBytes()));
         }
+        // What format 1 lacks is a fact only where it is there.
+        if (stats.purgePending()) {
+            put(STORED + "purge pending", true);
+        }
         stats.archivedLogStart().ifPresent(sequence -> put("start of the log", sequence));
         stats.archive().ifPresent(archive -> {
             put("history", archive.history());
@@ -196,6 +207,9 @@ final class GoldenFacts {
             put(STORED + "local start", archive.localSequence());
             put(STORED + "archived", archive.archivedSequence());
             put(STORED + "cut pending", archive.cutPending());
+            if (archive.skippedRecords() > 0) {
+                put(STORED + "skipped", archive.skippedRecords());
+            }
         });
     }
 
@@ -221,7 +235,7 @@ final class GoldenFacts {
                 seen.add(new Seen(reader.sequence(), reader.timestamp()));
                 put(
                         prefix + "record " + reader.sequence(),
-                        record(reader.timestamp(), bytes(reader.key()), bytes(reader.value())));
+                        record(reader.timestamp(), bytes(reader.key()), bytes(reader.value()), reader.headers()));
             }
         }
         assertThat(seen.stream().map(Seen::sequence).toList()).isSorted().doesNotHaveDuplicates();
@@ -230,7 +244,9 @@ final class GoldenFacts {
                 i -= Math.max(MIN_LOOKUP_STEP, 1 + seen.size() / LOOKUPS)) {
             StoredRecord one = read.of(seen.get(i).sequence);
             String name = prefix + "record " + seen.get(i).sequence;
-            assertThat(record(one.timestamp(), one.key(), one.value())).as(name).isEqualTo(get(name));
+            assertThat(record(one.timestamp(), one.key(), one.value(), one.headers()))
+                    .as(name)
+                    .isEqualTo(get(name));
             Seen earliest = seen.stream()
                     .filter(other -> other.timestamp >= one.timestamp())
                     .findFirst()

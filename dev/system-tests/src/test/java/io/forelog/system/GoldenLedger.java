@@ -2,9 +2,11 @@ package io.forelog.system;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.forelog.Header;
 import io.forelog.LogBatch;
 import java.nio.ByteBuffer;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Random;
@@ -14,7 +16,14 @@ import java.util.TreeMap;
 /** Makes up the records of one log or stream, and keeps what it should hold, without asking the log. */
 final class GoldenLedger {
     @SuppressWarnings("ArrayRecordComponent")
-    private record Row(long timestamp, byte[] key, byte[] value) {}
+    private record Row(long timestamp, byte[] key, byte[] value, List<Header> headers) {
+        Row(long timestamp, byte[] key, byte[] value) {
+            this(timestamp, key, value, List.of());
+        }
+    }
+
+    private static final List<Header> HEADERS = List.of(
+            new Header("träce", new byte[] {0, -1}), new Header("none", null), new Header("träce", new byte[0]));
 
     /** With the trimmed ones, which an archive keeps. */
     private final NavigableMap<Long, Row> rows = new TreeMap<>();
@@ -28,7 +37,7 @@ final class GoldenLedger {
     /** Tells a record from the one that had its sequence before. */
     private int cuts;
 
-    /** Keys repeat, timestamps go back and forth, and there are tombstones and empty values. */
+    /** Keys repeat, timestamps go back and forth, and there are headers, tombstones and empty values. */
     LogBatch batch(int records, int valueBytes) {
         LogBatch batch = new LogBatch();
         for (int i = 0; i < records; i++) {
@@ -39,7 +48,8 @@ final class GoldenLedger {
                     new Row(
                             next % 97 == 30 ? -next : 1_700_000_000_000L + (next % 9973 - next % 3 * 5) * 1000,
                             key,
-                            value));
+                            value,
+                            next % 4 == 1 ? HEADERS : List.of()));
         }
         return batch;
     }
@@ -71,7 +81,7 @@ final class GoldenLedger {
     }
 
     private void add(LogBatch batch, Row row) {
-        batch.add(row.key, row.value, row.timestamp);
+        batch.add(row.key, row.value, row.timestamp).headers(row.headers);
         rows.put(next++, row);
     }
 
@@ -124,6 +134,7 @@ final class GoldenLedger {
     void describeRecords(GoldenFacts facts, String prefix, long from) {
         rows.tailMap(from)
                 .forEach((sequence, row) -> facts.put(
-                        prefix + "record " + sequence, GoldenFacts.record(row.timestamp, row.key, row.value)));
+                        prefix + "record " + sequence,
+                        GoldenFacts.record(row.timestamp, row.key, row.value, row.headers)));
     }
 }

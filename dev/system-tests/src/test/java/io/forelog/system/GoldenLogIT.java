@@ -3,6 +3,7 @@ package io.forelog.system;
 import static io.forelog.system.GoldenFacts.LOSS_MARK;
 import static io.forelog.system.GoldenFacts.PAST;
 import static io.forelog.system.GoldenFacts.STORED;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -30,6 +31,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -38,7 +40,6 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import software.amazon.awssdk.services.s3.S3Client;
 
@@ -140,11 +141,41 @@ class GoldenLogIT {
                 .isEqualTo((1L << 33) + expired);
     }
 
+    /** Its records have timestamps of 2023, and the second half was written in 2026. */
+    @Test
+    void retentionGoesByTheStoredWriteTimes() throws IOException {
+        unpack("v2/paged-directory-clean", Storage.DIRECTORY, null);
+        try (Forelog owner = Forelog.open(log.location(), usual(2027).withRetentionAge(Duration.ofDays(730)))) {
+            owner.applyRetention();
+            assertThat(owner.firstSequence()).isEqualTo(owner.nextSequence() / 2);
+        }
+    }
+
+    @Test
+    void everySectionOfTheFormatIsInSomeLog() throws IOException {
+        List<String> sections = Pattern.compile("`([A-Z]{4})`")
+                .matcher(Files.readString(Path.of("../../docs/format.md")))
+                .results()
+                .map(name -> name.group(1))
+                .filter(name -> !name.equals("NOTE"))
+                .distinct()
+                .toList();
+        StringBuilder roots = new StringBuilder();
+        try (Stream<Path> zips = Files.list(GOLDEN.resolve("v2"))) {
+            for (Path zip : zips.toList()) {
+                GoldenFiles.unzip(zip)
+                        .forEach((name, bytes) -> roots.append(
+                                name.matches("manifest.value|values/manifest") ? new String(bytes, ISO_8859_1) : ""));
+            }
+        }
+        assertThat(sections).contains("SEGS").allMatch(name -> roots.indexOf(name) >= 0);
+    }
+
     @ParameterizedTest
-    @EnumSource(names = {"RING", "S3", "HDFS"})
-    void deletedLogStaysDeleted(Storage storage) throws IOException {
+    @MethodSource("deleted")
+    void deletedLogStaysDeleted(String name, Storage storage) throws IOException {
         log = new GoldenFiles(directory, s3).place(storage, "log");
-        log.fill(GoldenFiles.unzip(GOLDEN.resolve(deleted(storage) + ".zip")));
+        log.fill(GoldenFiles.unzip(GOLDEN.resolve(name + ".zip")));
         options = log.reachedBy(Options.defaults());
         assertThatThrownBy(() -> Forelog.openView(log.location(), options).close())
                 .isInstanceOf(NoSuchLogException.class);
@@ -160,15 +191,18 @@ class GoldenLogIT {
         }
     }
 
-    private static String deleted(Storage storage) {
-        return "v1-0d0daad/deleted-" + storage.name().toLowerCase(Locale.ROOT) + "-clean";
+    static Stream<Arguments> deleted() {
+        return Stream.of("v1-0d0daad", "v2")
+                .flatMap(set -> Stream.of(Storage.RING, Storage.S3, Storage.HDFS)
+                        .map(storage -> Arguments.of(
+                                set + "/deleted-" + storage.name().toLowerCase(Locale.ROOT) + "-clean", storage)));
     }
 
     @Test
     void everyZipIsTested() throws IOException {
         List<String> tested = new ArrayList<>();
         table().forEach(row -> tested.add(row[0]));
-        Stream.of(Storage.RING, Storage.S3, Storage.HDFS).forEach(storage -> tested.add(deleted(storage)));
+        deleted().forEach(row -> tested.add((String) row.get()[0]));
         try (Stream<Path> files = Files.walk(GOLDEN)) {
             assertThat(files.map(file -> file.getParent().getFileName() + "/" + file.getFileName())
                             .filter(name -> name.endsWith(".zip"))
@@ -252,7 +286,7 @@ class GoldenLogIT {
         long timestamp = 1_890_000_000_000L;
         byte[] key = "new key".getBytes(UTF_8);
         byte[] value = (prefix + "new value").getBytes(UTF_8);
-        facts.put(prefix + "record " + sequence, GoldenFacts.record(timestamp, key, value));
+        facts.put(prefix + "record " + sequence, GoldenFacts.record(timestamp, key, value, List.of()));
         facts.put(prefix + "next", sequence + 1);
         return new LogBatch().add(key, value, timestamp);
     }

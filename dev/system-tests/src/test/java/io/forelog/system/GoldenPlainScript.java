@@ -122,8 +122,8 @@ final class GoldenPlainScript {
                 draft.kill();
                 draft.tearTail(() -> log.appendAsync(new GoldenLedger().noisy()));
                 draft.tearArchive(() -> awaitArchived(log));
-                if (draft.archive == null) {
-                    draft.leaveSwapsHalfDone(beforeSwaps);
+                if (draft.archive == null && storage == Storage.DIRECTORY) {
+                    draft.leaveSwapHalfDone("cursor-_52eader_2e1.value", beforeSwaps);
                 }
             }
         }
@@ -191,6 +191,52 @@ final class GoldenPlainScript {
                 draft.kill();
             }
         }
+    }
+
+    /** The archive has skipped trimmed records in an outage, and has since been compacted as its log was. */
+    void cleaned() throws Exception {
+        Archive archive = Archive.at(draft.archive.location());
+        Options options = impatient().withArchive(archive).withTombstoneAge(Duration.ofDays(1));
+        try (Forelog log = open(options)) {
+            append(log, 10);
+            awaitArchived(log);
+            draft.outage = true;
+            append(log, 30);
+            log.trimBefore(ledger.trimBefore(90));
+            GoldenDraft.await(() -> log.archiveStats().orElseThrow().localSequence() > 30);
+            draft.outage = false;
+            append(log, 10);
+            awaitArchived(log);
+            log.compact();
+        }
+        for (int year = 2025; year <= 2027; year++) {
+            Options later = options.withClock(draft.unlinked(year, NONE, 0).clock());
+            try (Forelog log = open(later)) {
+                log.compact();
+            }
+            assertThat(Archives.ship(draft.log.location(), later).skippedRecords())
+                    .isPositive();
+        }
+        ledger.compact();
+        draft.onlyTheLogIsShipped();
+    }
+
+    /** So many segments that the manifest has pages. Half were written in 2024 and half in 2026, all with older timestamps. */
+    void paged() throws Exception {
+        int half = storage == Storage.DIRECTORY ? 260 : 50;
+        for (int year : new int[] {2024, 2026}) {
+            try (Forelog log = open(draft.options(year, NONE, 0).withSegmentSize(512))) {
+                for (int i = 0; i < half; i++) {
+                    log.append(ledger.batch(3, 400));
+                }
+                if (year == 2026) {
+                    Thread.sleep(1000); // For paging, and for the merging of objects.
+                    assertThat(draft.log.read().keySet()).anyMatch(name -> name.contains("page-"));
+                    log.trimBefore(ledger.trimBefore(10));
+                }
+            }
+        }
+        open(draft.options(2026, NONE, 0)).close(); // An open that lists so many files makes the index of names.
     }
 
     /** More truncations than a log remembers, whose small segments it joins. */

@@ -45,6 +45,8 @@ final class GoldenSharedScript {
             // The first of these dead segments are trimmed, and those after the slow stream's record are rewritten.
             fillAndDrop(log, 4);
             add(log, "slow", 3, 100);
+            add(log, "expired", 3, 100);
+            log.apply(retain(new Changes(), "expired", Duration.ofDays(1)));
             everyChange(log, "early");
             fillAndDrop(log, 10);
             pages(log);
@@ -62,6 +64,9 @@ final class GoldenSharedScript {
         }
         try (SharedLog log = open(draft.options(2025, DEFLATE, 0))) {
             add(log, "büsy", 6, 600);
+            log.applyRetention();
+            draft.ledger("expired").trimBefore(3);
+            log.saveCursor("projection", log.nextPosition());
         }
         try (SharedLog log = open(draft.options(2026, LZ4, 1))) {
             add(log, "büsy", 6, 600);
@@ -106,6 +111,11 @@ final class GoldenSharedScript {
                 .trimBefore(cut, draft.ledger(cut).trimBefore(1))
                 .reset(reset, draft.ledger(reset).reset(1L << 40))
                 .add(reset, draft.ledger(reset).batch(2, 20));
+        retain(changes, cut, Duration.ofDays(36_500))
+                .saveCursor(cut, "worker", 4)
+                .saveCursor(cut, "gone", 2)
+                .deleteCursor(cut, "gone");
+        draft.ledger(cut).state.put("cursor worker", 4);
         put(changes, cut, "vöte", "ö");
         put(changes, "values", round, "");
         put(changes, "values", "round", round);
@@ -116,6 +126,16 @@ final class GoldenSharedScript {
         add(log, "again", 1, 30);
         add(log, "gone/" + round, 1, 20);
         drop(log, "gone/" + round);
+    }
+
+    /** A purge that waits for the archive's history. */
+    void purged() throws Exception {
+        try (SharedLog log = open(draft.options(2024, ZSTD, 1))) {
+            everyChange(log, "early");
+            ship(log);
+            log.purge();
+            assertThat(log.stats().log().purgePending()).isTrue();
+        }
     }
 
     void restored() throws Exception {
@@ -168,6 +188,11 @@ final class GoldenSharedScript {
     private void put(Changes changes, String stream, String name, String value) {
         changes.put(stream, name, value.getBytes(UTF_8));
         draft.ledger(stream).state.put("value " + name, GoldenFacts.shown(value.getBytes(UTF_8)));
+    }
+
+    private Changes retain(Changes changes, String stream, Duration age) {
+        draft.ledger(stream).state.put("retention", age);
+        return changes.setRetentionAge(stream, age);
     }
 
     private void drop(SharedLog log, String stream) throws IOException {

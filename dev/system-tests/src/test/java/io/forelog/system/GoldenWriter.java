@@ -38,21 +38,24 @@ final class GoldenWriter {
     }
 
     private void writeAll() throws Exception {
-        for (boolean crashes : List.of(false, true)) {
-            for (Storage storage : Storage.values()) {
-                plain("plain", storage, null, crashes, GoldenPlainScript::everything);
-                shared("shared", storage, null, crashes, GoldenSharedScript::everything);
-            }
-            plain("archived", DIRECTORY, DIRECTORY, crashes, GoldenPlainScript::everything);
-            plain("archived", DIRECTORY, HDFS, crashes, GoldenPlainScript::everything);
-            plain("archived", RING, S3, crashes, GoldenPlainScript::everything);
-            plain("restored", DIRECTORY, S3, crashes, GoldenPlainScript::restored);
-            plain("outage-truncated", DIRECTORY, S3, crashes, script -> script.outage(false));
-            plain("outage-reset", DIRECTORY, S3, crashes, script -> script.outage(true));
-            plain("never-written", DIRECTORY, null, crashes, GoldenPlainScript::neverWritten);
-            shared("shared-archived", DIRECTORY, DIRECTORY, crashes, GoldenSharedScript::everything);
-            shared("shared-archived", RING, S3, crashes, GoldenSharedScript::everything);
+        for (Storage storage : Storage.values()) {
+            plain("plain", storage, null, true, GoldenPlainScript::everything);
         }
+        for (boolean crashes : List.of(false, true)) {
+            shared("shared", DIRECTORY, null, crashes, GoldenSharedScript::everything);
+            shared("shared-archived", RING, S3, crashes, GoldenSharedScript::everything);
+            plain("archived", DIRECTORY, DIRECTORY, crashes, GoldenPlainScript::everything);
+        }
+        plain("plain", DIRECTORY, null, false, GoldenPlainScript::everything);
+        plain("archived", DIRECTORY, HDFS, false, GoldenPlainScript::everything);
+        plain("restored", DIRECTORY, S3, false, GoldenPlainScript::restored);
+        plain("outage-truncated", DIRECTORY, S3, true, script -> script.outage(false));
+        plain("outage-reset", DIRECTORY, S3, false, script -> script.outage(true));
+        plain("cleaned", DIRECTORY, S3, false, GoldenPlainScript::cleaned);
+        plain("paged", DIRECTORY, null, false, GoldenPlainScript::paged);
+        plain("paged", S3, null, false, GoldenPlainScript::paged);
+        plain("never-written", DIRECTORY, null, true, GoldenPlainScript::neverWritten);
+        shared("shared-purged", DIRECTORY, DIRECTORY, false, GoldenSharedScript::purged);
         plain("never-shipped", DIRECTORY, S3, false, GoldenPlainScript::neverShipped);
         plain("detached", DIRECTORY, S3, false, GoldenPlainScript::detached);
         plain("copied", DIRECTORY, null, false, GoldenPlainScript::copied);
