@@ -13,13 +13,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.Semaphore;
@@ -28,6 +29,7 @@ import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -36,8 +38,8 @@ import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 
 /**
- * A compressed, encrypted shared log with an archive on MinIO, amid outages. In the first half its writer is killed again and again, and now and then
- * loses its disk too. In the second it lives on, to show what it uses. {@code -Dforelog.soak=20} gives the minutes.
+ * A compressed, encrypted shared log with consumers, purges and an archive on MinIO, amid outages. In the first half its writer is killed again and again, and now and then
+ * loses its disk too, or a standby takes over. In the second it lives on beside a standby, to show what it uses. {@code -Dforelog.soak=20} gives the minutes.
  */
 @Tag("heavy")
 @EnabledOnOs(OS.LINUX)
@@ -62,10 +64,12 @@ class SharedSoakIT {
     Path directory;
 
     private final Random random = new Random(Long.getLong("forelog.seed", 1));
-    private final Map<String, Integer> counts = new TreeMap<>();
+    private final Map<String, Integer> counts = new ConcurrentSkipListMap<>();
     private Relay relay;
     private String archive;
     private Path disk;
+    private Life owner;
+    private final List<Life> lives = new ArrayList<>();
 
     // What was promised, for each thread. Only one life at a time writes them.
     private final long[] durable = new long[SoakWriter.THREADS];
@@ -73,26 +77,30 @@ class SharedSoakIT {
 
     /** One process, and what it has said. */
     private final class Life implements AutoCloseable {
-        final Process process = new ProcessBuilder(
-                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-Xms96m",
-                        "-Xmx96m",
-                        "-XX:+AlwaysPreTouch",
-                        "-XX:+UseSerialGC",
-                        "-XX:TieredStopAtLevel=1",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        SoakWriter.class.getName(),
-                        disk.toString(),
-                        archive)
-                .redirectError(ProcessBuilder.Redirect.appendTo(
-                        directory.resolve("errors").toFile()))
-                .start();
+        final Process process;
         final List<long[]> uses = new CopyOnWriteArrayList<>();
         final Semaphore confirmations = new Semaphore(0);
         final FutureTask<Void> listening = new FutureTask<>(this::listen);
 
-        Life() throws IOException {
+        Life(Path place, boolean standsBy) throws IOException {
+            process = new ProcessBuilder(
+                            Path.of(System.getProperty("java.home"), "bin", "java")
+                                    .toString(),
+                            "-Xms96m",
+                            "-Xmx96m",
+                            "-XX:+AlwaysPreTouch",
+                            "-XX:+UseSerialGC",
+                            "-XX:TieredStopAtLevel=1",
+                            "-cp",
+                            System.getProperty("java.class.path"),
+                            SoakWriter.class.getName(),
+                            place.toString(),
+                            archive,
+                            Boolean.toString(standsBy))
+                    .redirectError(ProcessBuilder.Redirect.appendTo(
+                            directory.resolve("errors").toFile()))
+                    .start();
+            lives.add(this);
             new Thread(listening).start();
         }
 
@@ -111,6 +119,8 @@ class SharedSoakIT {
                     } else if (line.startsWith("archived")) {
                         archived = numbers;
                         confirmations.release();
+                    } else if (line.startsWith("purged")) {
+                        count("purges");
                     } else {
                         uses.add(numbers);
                     }
@@ -179,12 +189,18 @@ class SharedSoakIT {
         count("restores");
     }
 
+    @AfterEach
+    void endAll() {
+        lives.forEach(Life::close);
+    }
+
     @Test
     void nothingThatWasPromisedIsLostAndNothingGrows() throws Exception {
         try (Relay opened = new Relay(Servers.s3("minio").endpoint())) {
             relay = opened;
-            disk = directory.resolve("log");
+            disk = directory.resolve("one");
             archive = "s3://" + S3Server.BUCKET + "/" + UUID.randomUUID() + "?timeout=5s&endpoint=" + relay.endpoint();
+            owner = new Life(disk, false);
             for (long start = System.nanoTime(); System.nanoTime() - start < HALF.toNanos(); ) {
                 liveBriefly();
             }
@@ -202,6 +218,7 @@ class SharedSoakIT {
                             .damage())
                     .isEmpty();
             assertThat(archived).doesNotContain(0);
+            assertThat(counts).containsKey("purges");
             System.out.println(steps + " sets of changes, " + counts);
             requireFlat(uses);
             Forelog.delete(archive);
@@ -209,38 +226,62 @@ class SharedSoakIT {
     }
 
     private void liveBriefly() throws Exception {
-        try (Life life = new Life()) {
-            if (random.nextInt(4) == 0) {
-                sleepUpTo(Duration.ofSeconds(3)); // So that some kills fall into a recovery or a restore.
-            } else {
-                life.awaitConfirmation();
-                sleepUpTo(Duration.ofSeconds(6));
-                if (random.nextBoolean()) {
-                    startOutage();
-                    sleepUpTo(Duration.ofSeconds(8));
-                }
+        Life standby = null;
+        if (random.nextInt(4) == 0) {
+            sleepUpTo(Duration.ofSeconds(3)); // So that some kills fall into a recovery or a restore.
+        } else {
+            owner.awaitConfirmation();
+            standby = random.nextInt(6) == 0 ? newStandby() : null;
+            sleepUpTo(Duration.ofSeconds(6));
+            if (random.nextBoolean()) {
+                startOutage();
+                sleepUpTo(Duration.ofSeconds(8));
             }
-            life.kill();
+        }
+        owner.kill();
+        if (standby != null) {
+            failOverTo(standby);
+            return;
         }
         relay.rule = request -> Relay.PASS;
-        if (random.nextInt(5) == 0) {
+        if (random.nextInt(6) == 0) {
             loseDisk();
         }
+        owner = new Life(disk, false);
+    }
+
+    private Life newStandby() throws IOException {
+        return new Life(spareDisk(), true);
+    }
+
+    private Path spareDisk() {
+        return directory.resolve(disk.endsWith("one") ? "other" : "one");
+    }
+
+    private void failOverTo(Life standby) throws Exception {
+        loseDisk();
+        disk = spareDisk();
+        relay.rule = request -> Relay.PASS;
+        owner = standby;
+        owner.awaitConfirmation();
+        count("takeovers");
     }
 
     private List<long[]> liveLong() throws Exception {
-        try (Life life = new Life()) {
-            life.awaitConfirmation();
-            for (long start = System.nanoTime(); System.nanoTime() - start < HALF.toNanos(); ) {
-                sleepUpTo(HALF.dividedBy(10));
-                startOutage();
-                sleepUpTo(HALF.dividedBy(20));
-                relay.rule = request -> Relay.PASS;
-                life.awaitConfirmation();
-            }
-            life.kill();
-            return life.uses;
+        owner.awaitConfirmation();
+        Life standby = newStandby();
+        for (long start = System.nanoTime(); System.nanoTime() - start < HALF.toNanos(); ) {
+            sleepUpTo(HALF.dividedBy(10));
+            startOutage();
+            sleepUpTo(HALF.dividedBy(20));
+            relay.rule = request -> Relay.PASS;
+            owner.awaitConfirmation();
         }
+        owner.kill();
+        List<long[]> uses = owner.uses;
+        failOverTo(standby);
+        owner.kill();
+        return uses;
     }
 
     /** Compares the medians of the second and the last quarter. A run of a few minutes is all warming up, so there it only prints them. */
