@@ -55,7 +55,7 @@ final class EventWrite {
     }
 
     /** The write has its place in the log's order when this returns. It throws an {@link IllegalArgumentException} if it is too large. */
-    CompletableFuture<Void> enter(SharedLog log) throws LogException {
+    CompletableFuture<Void> enter(SharedLog log, boolean maySkip) throws LogException {
         CompletableFuture<Void> durable = log.applyAsync(withEvents(new Changes().expectNext(stream, first), first));
         Throwable refusal = durable.isCompletedExceptionally()
                 ? durable.handle((none, error) -> Futures.causeOf(error)).join()
@@ -71,6 +71,12 @@ final class EventWrite {
                             + (next > first
                                     ? ". Is a second actor running under that persistence id?"
                                     : ", which is more than " + MAX_GAP + " before"),
+                    other));
+        }
+        if (!maySkip) {
+            return CompletableFuture.failedFuture(new IllegalStateException(
+                    "the entity " + persistenceId + " writes event " + (first + 1)
+                            + ", but the log was opened again, and has only " + next + ". Start its actor again",
                     other));
         }
         Changes changes = new Changes().expectNext(stream, next);

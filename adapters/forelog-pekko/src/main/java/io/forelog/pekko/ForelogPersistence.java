@@ -4,15 +4,18 @@ import com.typesafe.config.Config;
 import com.typesafe.config.ConfigUtil;
 import io.forelog.FencedException;
 import io.forelog.LogException;
+import io.forelog.LogLockedException;
 import io.forelog.LogState;
 import io.forelog.Options;
 import io.forelog.streams.SharedLog;
 import io.forelog.streams.SharedLogView;
 import java.time.Duration;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionStage;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.pekko.actor.AbstractExtensionId;
 import org.apache.pekko.actor.ClassicActorSystemProvider;
@@ -33,6 +36,9 @@ public final class ForelogPersistence implements Extension {
     /** For so long, those who come after a failed open get its error, in place of trying one after the other. */
     private static final long RETRY_NANOS = 1_000_000_000;
 
+    /** Half of the time after which Pekko gives a write up. */
+    private static final Duration MAX_FULL_WAIT = Duration.ofSeconds(5);
+
     /** It fits the smallest ring. */
     private static final int MAX_PIECE_BYTES = 64 << 10;
 
@@ -44,7 +50,9 @@ public final class ForelogPersistence implements Extension {
     private volatile @Nullable SharedLogView log;
     private volatile boolean terminated;
     private volatile int pieceBytes;
-    private boolean isGone;
+    /** Once the log was opened again: the entities that have recovered since. */
+    private volatile @Nullable Set<String> recovered;
+
     private @Nullable LogException openFailure;
     private long openFailureNanos;
 
@@ -86,9 +94,19 @@ public final class ForelogPersistence implements Extension {
     }
 
     /** For a recovery. The actors whose writes were in doubt have stopped, so they learn the outcome from a log that is opened again. */
-    SharedLog logForRecovery() throws LogException {
+    SharedLog logForRecovery(String persistenceId) throws LogException {
         viewForQuery();
+        Set<String> since = recovered;
+        if (since != null) {
+            since.add(persistenceId);
+        }
         return log();
+    }
+
+    /** False if the log was opened again during the actor's life, and so may have been repaired or restored behind its back. */
+    boolean hasRecoveredFromThisLog(String persistenceId) {
+        Set<String> since = recovered;
+        return since == null || since.contains(persistenceId);
     }
 
     SharedLogView viewForQuery() throws LogException {
@@ -105,7 +123,13 @@ public final class ForelogPersistence implements Extension {
         opening.lock();
         try {
             SharedLogView before = log;
-            if (before != null && (before.state() == LogState.OPEN || !mayReopen(before))) {
+            if (before != null
+                    && before.state() == LogState.FAILED
+                    && before instanceof SharedLog owned
+                    && owned.failure().toCompletableFuture().join() instanceof FencedException fenced) {
+                throw fenced; // What it can still read may be out of date.
+            }
+            if (before != null && (before.state() == LogState.OPEN || terminated)) {
                 return before;
             }
             if (openFailure != null && System.nanoTime() - openFailureNanos < RETRY_NANOS) {
@@ -116,18 +140,16 @@ public final class ForelogPersistence implements Extension {
             } catch (LogException e) {
                 openFailure = e;
                 openFailureNanos = System.nanoTime();
+                if (before != null && e instanceof LogLockedException) {
+                    system.log()
+                            .error(
+                                    "The log counts as having an owner. If no other is running, restart the actor system");
+                }
                 throw e;
             }
         } finally {
             opening.unlock();
         }
-    }
-
-    private boolean mayReopen(SharedLogView ended) {
-        if (ended.state() == LogState.FAILED && ended instanceof SharedLog owned) {
-            isGone = owned.failure().toCompletableFuture().join() instanceof FencedException;
-        }
-        return !isGone && !terminated;
     }
 
     private SharedLogView openInPlaceOf(@Nullable SharedLogView failed) throws LogException {
@@ -139,6 +161,7 @@ public final class ForelogPersistence implements Extension {
         Options options = optionsOf(config.getConfig("options"));
         if (failed != null) {
             close(failed);
+            recovered = ConcurrentHashMap.newKeySet();
             // A standby may have taken over during the trouble, and must not be replaced.
             Duration lease =
                     options.lease().compareTo(Duration.ofDays(1)) > 0 ? Duration.ofSeconds(1) : options.lease();
@@ -170,6 +193,10 @@ public final class ForelogPersistence implements Extension {
                 || options.retentionRecords() != Options.defaults().retentionRecords()) {
             throw new IllegalArgumentException(
                     "forelog.options has a retention, which would remove events that a recovery needs. Let the entities delete their events");
+        }
+        if (options.fullWait().compareTo(MAX_FULL_WAIT) > 0) {
+            throw new IllegalArgumentException("forelog.options.full-wait may be " + MAX_FULL_WAIT.toSeconds()
+                    + "s at most, since a write that waits holds up the deletions that would make room");
         }
         return options;
     }

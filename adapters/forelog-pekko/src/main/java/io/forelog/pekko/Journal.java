@@ -34,7 +34,8 @@ final class Journal extends AsyncWriteJournal {
             CompletableFuture<Void> last = CompletableFuture.completedFuture(null);
             for (AtomicWrite write : writes) {
                 try {
-                    CompletableFuture<Void> entered = new EventWrite(write, payloads).enter(log);
+                    CompletableFuture<Void> entered = new EventWrite(write, payloads)
+                            .enter(log, store.hasRecoveredFromThisLog(write.persistenceId()));
                     rejections.add(Optional.empty());
                     last = entered; // It succeeds only if all before it are durable.
                 } catch (LogException e) {
@@ -56,8 +57,9 @@ final class Journal extends AsyncWriteJournal {
     /** It waits for the writes that are under way, as those of the actor's last life. */
     @Override
     public Future<Long> doAsyncReadHighestSequenceNr(String persistenceId, long from) {
-        return Futures.toScala(() -> store.compose(() ->
-                store.logForRecovery().stream(StreamNames.events(persistenceId)).syncAsync()));
+        return Futures.toScala(
+                () -> store.compose(() -> store.logForRecovery(persistenceId).stream(StreamNames.events(persistenceId))
+                        .syncAsync()));
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.forelog.pekko;
 import static java.util.Objects.requireNonNull;
 
 import io.forelog.LogException;
+import io.forelog.LogFullException;
 import io.forelog.LogReader;
 import io.forelog.streams.Changes;
 import io.forelog.streams.LogStream;
@@ -60,7 +61,8 @@ final class SnapshotStream {
             }
         }
         if (bytes.hasRemaining()) {
-            throw new IOException("a repair has taken a part of snapshot " + entry.number + " from " + stream.name());
+            throw new IOException("a repair has taken a part of snapshot " + entry.number + " from " + stream.name()
+                    + ". To recover without it, remove that stream's value " + entry.number);
         }
         return bytes.flip();
     }
@@ -71,6 +73,20 @@ final class SnapshotStream {
         if (first != stream.nextSequence()) {
             stream.truncateFrom(first);
         }
+        CompletableFuture<Void> saved = Futures.attempt(() -> write(first, number, timestamp, bytes, pieceBytes))
+                .toCompletableFuture();
+        // A refusal is known at once. The pieces before it would keep the log full for every entity.
+        if (saved.isCompletedExceptionally()
+                && saved.handle((none, error) ->
+                                Futures.causeOf(error) instanceof LogFullException full && full.refused())
+                        .join()) {
+            stream.truncateFrom(first);
+        }
+        return saved;
+    }
+
+    private CompletableFuture<Void> write(long first, long number, long timestamp, byte[] bytes, int pieceBytes)
+            throws LogException {
         long end = first + 1;
         int at = 0;
         for (; bytes.length - at > pieceBytes; at += pieceBytes, end++) {

@@ -26,7 +26,7 @@ final class Snapshots extends SnapshotStore {
     @Override
     public Future<Optional<SelectedSnapshot>> doLoadAsync(String persistenceId, SnapshotSelectionCriteria criteria) {
         return inTurn(persistenceId, () -> {
-            SnapshotStream stream = new SnapshotStream(store.logForRecovery(), persistenceId);
+            SnapshotStream stream = new SnapshotStream(store.logForRecovery(persistenceId), persistenceId);
             Entry entry = stream.latest(matching(persistenceId, criteria)).orElse(null);
             if (entry == null) {
                 return CompletableFuture.completedFuture(Optional.empty());

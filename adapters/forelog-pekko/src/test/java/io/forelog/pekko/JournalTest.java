@@ -26,10 +26,12 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.Stream;
 import org.apache.pekko.actor.ActorRef;
 import org.apache.pekko.persistence.DeleteMessagesSuccess;
 import org.apache.pekko.persistence.DeleteSnapshotSuccess;
+import org.apache.pekko.persistence.SaveSnapshotFailure;
 import org.apache.pekko.persistence.SaveSnapshotSuccess;
 import org.apache.pekko.persistence.SnapshotSelectionCriteria;
 import org.apache.pekko.persistence.query.EventEnvelope;
@@ -179,6 +181,43 @@ class JournalTest {
     }
 
     @Test
+    void actorThatHasOutlivedALossOfItsEventsWritesNoneOverTheHole() throws IOException {
+        AtomicReference<SimulatedDisk> mounted = new AtomicReference<>(disk);
+        Place place = () -> new DirectoryStorage(mounted.get().path("/log"));
+        try (Systems systems = new Systems(Place.LOCATION, "", place::in)) {
+            Entity idle = systems.entity("idle");
+            idle.persist("one");
+            mounted.set(disk.afterPowerLoss());
+            idle.persist("two");
+            disk.intercept((operation, path, bytes) -> {
+                if (operation == SimulatedDisk.Operation.WRITE) {
+                    throw new IOException("Input/output error");
+                }
+            });
+            assertThat(systems.entity("other").persist("any")).isInstanceOf(LogException.class);
+            assertThat(systems.entity("other").failure).isNull();
+
+            assertThat((Throwable) idle.persist("three")).hasMessageContaining("Start its actor again");
+            Entity again = systems.entity("idle");
+            assertThat(again.recovered).containsExactly("one");
+            assertThat(again.persist(new Object())).isInstanceOf(NotSerializableException.class);
+            assertThat(again.persist("after a gap")).isEqualTo("after a gap");
+        }
+    }
+
+    @Test
+    void snapshotThatDoesNotFitLeavesRoomForEvents() {
+        try (Systems systems = on(disk, "forelog.options { size-cap = 1MiB, segment-size = 64KiB }")) {
+            Entity entity = systems.entity("a");
+            entity.persist("one");
+            entity.run(actor -> actor.saveSnapshot("small"));
+            assertThat(entity.run(actor -> actor.saveSnapshot(noise(2_000_000))))
+                    .isInstanceOf(SaveSnapshotFailure.class);
+            assertThat(systems.entity("b").persist(noise(100_000))).isInstanceOf(byte[].class);
+        }
+    }
+
+    @Test
     void logThatWasTakenAwayIsNotOpenedAgain() throws IOException {
         Path log = directory.resolve("log");
         try (Systems systems = new Systems(log, "")) {
@@ -191,6 +230,8 @@ class JournalTest {
             } while (answer.equals("more"));
             assertThat(answer).isInstanceOf(FencedException.class);
             assertThat(systems.entity("a").failure).isInstanceOf(FencedException.class);
+            assertThatThrownBy(() -> systems.all(systems.queries().currentPersistenceIds()))
+                    .hasCauseInstanceOf(FencedException.class);
             assertThat(log).doesNotExist();
         }
     }
@@ -309,6 +350,7 @@ class JournalTest {
         "forelog.options.segmnt-size = 1MiB, segment-size",
         "forelog.options.retention-age = 7d, retention",
         "forelog.options.retention-records = 5, retention",
+        "forelog.options.full-wait = forever, holds up the deletions",
         "forelog.read-only = on, only run queries"
     })
     void settingThatMakesNoSenseFailsTheRecoveryWithItsCause(String setting, String words) throws IOException {
