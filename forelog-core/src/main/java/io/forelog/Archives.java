@@ -5,7 +5,7 @@ import java.nio.file.Path;
 
 /**
  * What can be done with the {@link Archive} of a log that has no running owner. Each method is the log's owner while it runs, and
- * throws {@link LogLockedException} if there is another.
+ * throws {@link LogLockedException} if there is another. On an object store and on HDFS, {@link Options#takeOver()} decides that.
  */
 public final class Archives {
     private Archives() {}
@@ -26,7 +26,7 @@ public final class Archives {
 
     /**
      * Makes an empty location go on at the end of an archive, as opening it with {@link Archive#withRestore} does. It downloads no record,
-     * but for what an open of a shared log reads. The machine that fed the archive is shut out, if it has closed the log or is silent for a {@linkplain Options#lease() lease}.
+     * but for what an open of a shared log reads. The machine that fed the archive is shut out, if it has closed the log or is silent for the {@linkplain Options#lease() lease} that it has stored.
      *
      * @param location where the log is to be, which must hold none
      * @param options with the archive

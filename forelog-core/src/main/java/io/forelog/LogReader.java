@@ -69,12 +69,13 @@ public class LogReader implements AutoCloseable {
     }
 
     /**
-     * For a subclass that adds to a reader.
+     * For {@code forelog-streams} alone. It is no part of the API, and may change with any release.
      *
      * @param other a reader that has not been used, and whose place this takes
      */
     protected LogReader(LogReader other) {
         this(other.location, other.records);
+        cursors.putAll(other.cursors);
     }
 
     /**

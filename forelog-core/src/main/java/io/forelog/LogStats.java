@@ -190,10 +190,10 @@ public final class LogStats {
     }
 
     /**
-     * Counts the requests that this owner or view has made to S3 since it was opened, repeated ones and those for this
-     * call included.
+     * Counts the requests that this owner or view has made to object stores since it was opened, those to its archive,
+     * repeated ones and those for this call included.
      *
-     * @return the counts for {@code DELETE}, {@code GET}, {@code LIST} and {@code PUT}; empty on other storages
+     * @return the counts for {@code DELETE}, {@code GET}, {@code LIST} and {@code PUT}; empty without an object store
      */
     public Map<String, Long> requests() {
         return requests;

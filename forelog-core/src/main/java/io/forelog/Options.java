@@ -452,7 +452,7 @@ public final class Options {
     /**
      * Tells what becomes of a log that was not closed, on a storage without locks, where its owner may be running. Until {@link
      * #withTakeOver} is called, an open takes the log over at once, which loses nothing. A restore, a repair and a deletion then knock first,
-     * and are refused if the owner answers within its {@link #lease()}. A {@link #standby()} comes before all of this.
+     * and are refused if the owner answers within the {@link #lease()} that it has stored. A {@link #standby()} comes before all of this.
      *
      * @return false if an open throws {@link LogLockedException} instead
      */

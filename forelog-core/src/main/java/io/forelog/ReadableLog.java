@@ -11,7 +11,7 @@ import java.util.stream.Stream;
  * The records and cursors of a plain log, or of one stream of a shared log. Each call sees every record that was acknowledged before it began,
  * and only records that are durable. On a ring and in a stream, only the owner can change a cursor.
  *
- * <p>Any thread may call any method. Once the log is closed, they throw {@link IllegalStateException}. Later releases may add methods.
+ * <p>Any thread may call any method. Once the log is closed, they throw {@link IllegalStateException}. Only Forelog implements this, and later releases may add methods.
  */
 public interface ReadableLog {
     /**

@@ -21,7 +21,7 @@ public class StoredRecord {
     }
 
     /**
-     * For a subclass that adds to a record.
+     * For {@code forelog-streams} alone. It is no part of the API, and may change with any release.
      *
      * @param other whose arrays this takes over
      */

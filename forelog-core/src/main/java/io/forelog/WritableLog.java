@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
  * IllegalArgumentException}.
  *
  * <p>Any thread may call any method. An interrupt neither stops nor harms an append, and the thread's flag stays set.
+ * Only Forelog implements this, and later releases may add methods.
  */
 public interface WritableLog extends ReadableLog {
     /**

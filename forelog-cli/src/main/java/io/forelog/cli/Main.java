@@ -77,7 +77,7 @@ public final class Main implements Invocation {
         Main main = new Main(streams, interruption);
         CommandLine line = new CommandLine(main);
         for (Class<?> command : Commands.neededFor(arguments)) {
-            line.addSubcommand(command);
+            line.addSubcommand(Commands.lineOf(command));
         }
         return line.setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)

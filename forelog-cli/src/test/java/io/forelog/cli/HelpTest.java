@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.DisabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
 import picocli.CommandLine;
 
@@ -67,6 +69,15 @@ class HelpTest {
     }
 
     @Test
+    void optionThatWouldDoNothingIsRefused(@TempDir Path log) {
+        assertThat(Tool.run("check", log, "--key-file", log).err()).contains("Unknown option");
+        assertThat(Tool.run("info", log, "--standby", "1h").err()).contains("Unknown option");
+        assertThat(Tool.run("info", "--help").out()).doesNotContain("--lease");
+        assertThat(Tool.run("append", log, "--any-timestamp").err()).contains("needs --format jsonl");
+    }
+
+    @Test
+    @DisabledOnOs(OS.WINDOWS)
     void completionOffersCommandsAndOptions(@TempDir Path directory) throws Exception {
         Path script = Files.writeString(
                 directory.resolve("completion"), Tool.run("completion").out());

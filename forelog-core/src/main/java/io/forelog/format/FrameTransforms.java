@@ -78,6 +78,14 @@ public final class FrameTransforms {
         }
     }
 
+    /** For whoever must read the newest records. */
+    public void requireLastKey(KeyUse log) throws KeyException {
+        KeyMark last = log.lastKey();
+        if (last != null) {
+            keys.get(last);
+        }
+    }
+
     public boolean hasKeys() {
         return keys.any();
     }

@@ -138,7 +138,10 @@ public final class LogRecovery {
         claimedNanos = context.workers().nanoTime();
         OwnerState state = new OwnerState(
                 store, catalog, context, reclaimer, ownership, settings.write().clock());
-        failures.keepIn(new Notes(storage, catalog.logId()), created);
+        failures.keepIn(
+                new Notes(storage, catalog.logId()),
+                created,
+                catalog.kind() == LogKind.SHARED && context.transforms().hasKeys());
         // From now on, since a recovery may take longer than a lease.
         LeaseKeeper lease = new LeaseKeeper(context, state, failures);
         SegmentEntry active = catalog.active();
@@ -282,6 +285,9 @@ public final class LogRecovery {
             transforms.requireKeys(catalog);
         }
         transforms.requireNoWrongKey(catalog);
+        if (settings.kind() == LogKind.SHARED) {
+            transforms.requireLastKey(catalog);
+        }
         packer = transforms.hasKeys() || catalog.lastKey() == null ? first : null;
     }
 

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.ReentrantLock;
@@ -32,6 +33,9 @@ public final class BackgroundFailures {
 
     public static final String PURGING = "purging";
 
+    private static final Set<String> NAMING_STREAMS =
+            Set.of(RETENTION, RECLAIMING, PURGING, CLEANING, "archive " + CLEANING);
+    private static final String HIDDEN = "the cause may name a stream, so it is only in the owner's warning";
     private static final int LONGEST_MESSAGE = 600;
 
     private final String location;
@@ -40,6 +44,7 @@ public final class BackgroundFailures {
     // Guarded by `saving`.
     private final ReentrantLock saving = new ReentrantLock();
     private @Nullable Notes notes;
+    private Set<String> withoutCause = Set.of();
     /** What the note says, or null if that is not known. */
     private @Nullable Map<String, String> saved;
 
@@ -47,10 +52,11 @@ public final class BackgroundFailures {
         this.location = location;
     }
 
-    /** Starts to keep the note. An earlier owner's goes when the first job has ended. */
-    public void keepIn(Notes own, boolean newLog) {
+    /** Starts to keep the note. An earlier owner's goes when the first job has ended. A note is not encrypted, so the names of streams may have to be hidden. */
+    public void keepIn(Notes own, boolean newLog, boolean hidesStreams) {
         saving.lock();
         try {
+            withoutCause = hidesStreams ? NAMING_STREAMS : Set.of();
             notes = own;
             saved = newLog ? Map.of() : null;
         } finally {
@@ -84,7 +90,8 @@ public final class BackgroundFailures {
             saved = null;
             if (!now.isEmpty()) {
                 List<String> texts = new ArrayList<>();
-                now.forEach((job, message) -> texts.addAll(List.of(job, message)));
+                now.forEach(
+                        (job, message) -> texts.addAll(List.of(job, withoutCause.contains(job) ? HIDDEN : message)));
                 notes.put(ValueNames.FAILURES, List.of(), texts);
             } else if (notes.load(ValueNames.FAILURES, 0) != null) {
                 notes.storage().remove(ValueNames.FAILURES);

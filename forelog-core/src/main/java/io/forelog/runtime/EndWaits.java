@@ -31,6 +31,7 @@ public final class EndWaits {
     private final Workers workers;
     private final Function<IOException, Throwable> publicError;
     private final Job completing;
+    private final Completer completer;
     private final @Nullable Job polling;
 
     // Changed under this.
@@ -45,6 +46,7 @@ public final class EndWaits {
         this.life = context.life();
         this.workers = context.workers();
         this.publicError = publicError;
+        this.completer = new Completer(life.location());
         this.completing = new Job(workers, this::completeDue, life.location() + ": completing futures");
         this.polling = look == null ? null : new Job(workers, () -> poll(look), life.location() + ": polling");
         life.onChange(() -> {
@@ -62,7 +64,7 @@ public final class EndWaits {
     /** The future gets the end once that is beyond the sequence. One that its caller completes or cancels gives its place back. */
     public CompletableFuture<Long> past(String key, long sequence, End end) {
         life.requireReadable();
-        CompletableFuture<Long> future = new CompletableFuture<>();
+        CompletableFuture<Long> future = completer.newFuture();
         try {
             // First, so that no change can come between the look and the wait.
             Wait wait = add(key, sequence, future);
@@ -163,7 +165,7 @@ public final class EndWaits {
             failAll(whyEnded());
         }
         for (Runnable next = nextDue(); next != null; next = nextDue()) {
-            next.run();
+            completer.complete(next);
         }
     }
 

@@ -14,18 +14,4 @@ public record Audience(boolean everyone, @Nullable String group) {
 
     /** The log's user alone. */
     public static final Audience PRIVATE = new Audience(false, null);
-
-    /**
-     * {@return those of this audience who also get past a file or directory}
-     *
-     * @param itsGroup the name of its group
-     * @param groupPasses whether its mode lets that group pass
-     * @param othersPass whether its mode lets other users pass
-     */
-    public Audience through(String itsGroup, boolean groupPasses, boolean othersPass) {
-        if (othersPass) {
-            return this;
-        }
-        return groupPasses && (everyone || itsGroup.equals(group)) ? new Audience(false, itsGroup) : PRIVATE;
-    }
 }

@@ -11,6 +11,7 @@ import io.forelog.catalog.Cursors;
 import io.forelog.catalog.Edit;
 import io.forelog.catalog.Link;
 import io.forelog.catalog.LinkEdit;
+import io.forelog.catalog.LogKind;
 import io.forelog.catalog.Tokens;
 import io.forelog.owner.Admission;
 import io.forelog.owner.LogRecovery;
@@ -147,6 +148,9 @@ public final class ArchiveLinker implements Admission {
             audience = archive.storage().audience();
             RecoveryDecision.requireName(found.owner().name(), settings.local().expectedName());
             local.transforms().requireNoWrongKey(found);
+            if (settings.local().kind() == LogKind.SHARED) {
+                local.transforms().requireLastKey(found);
+            }
             if (purpose != Purpose.RESTORE_BY_FORCE) {
                 ArchiveRestore.requireWhole(archive);
             }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.forelog.catalog.Link;
 import io.forelog.catalog.Snapshot;
 import io.forelog.owner.Owner;
+import io.forelog.runtime.Completer;
 import io.forelog.runtime.Fault;
 import io.forelog.runtime.Job;
 import io.forelog.runtime.LifeCycle;
@@ -32,6 +33,7 @@ public final class ArchiveWaits {
     private final ShippingHealth health;
     private final Runnable hurry;
     private final Job completing;
+    private final Completer completer;
 
     // Changed under `lock`, which is never held during I/O or a callback.
     private final ReentrantLock lock = new ReentrantLock();
@@ -47,6 +49,7 @@ public final class ArchiveWaits {
         this.life = local.access().life();
         this.health = health;
         this.hurry = hurry;
+        this.completer = new Completer(life.location());
         this.completing = new Job(
                 local.access().context().workers(), this::completeDue, life.location() + ": completing futures");
         life.onChange(this::signal);
@@ -166,7 +169,7 @@ public final class ArchiveWaits {
     /** The same without a thread and a time. A future that its caller completes or cancels gives its place back. */
     @SuppressWarnings("NonAtomicVolatileUpdate")
     public CompletableFuture<Void> promise(long end, Function<IOException, Throwable> publicError) {
-        Promise promise = new Promise(begin(end), new CompletableFuture<>(), publicError);
+        Promise promise = new Promise(begin(end), completer.newFuture(), publicError);
         lock.lock();
         try {
             if (isMet(promise.of)) {
@@ -214,9 +217,9 @@ public final class ArchiveWaits {
                     ? Fault.failure(Fault.Kind.OTHER, "the log was closed before its archive had those records")
                     : obstacleTo(promise.of, false);
             if (isMet(promise.of)) {
-                promise.future.complete(null);
+                completer.complete(() -> promise.future.complete(null));
             } else if (obstacle != null) {
-                promise.future.completeExceptionally(promise.publicError.apply(obstacle));
+                completer.complete(() -> promise.future.completeExceptionally(promise.publicError.apply(obstacle)));
             }
         }
     }

@@ -1,13 +1,11 @@
 package io.forelog.write;
 
+import io.forelog.runtime.GuardedFuture;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import org.jspecify.annotations.Nullable;
 
-/** The future of an append, or a stage that derives from one. A callback that would wait for it is refused, since only its own thread could complete it. */
-final class AppendFuture<T> extends CompletableFuture<T> {
+/** The future of an append, or a stage that derives from one. */
+final class AppendFuture<T> extends GuardedFuture<T> {
     private final Callbacks callbacks;
 
     // Set before an append's future is linked in.
@@ -35,26 +33,13 @@ final class AppendFuture<T> extends CompletableFuture<T> {
         return super.join();
     }
 
-    @Override
-    public T get() throws InterruptedException, ExecutionException {
-        requireMayWait();
-        return super.get();
-    }
-
-    @Override
-    public T get(long timeout, TimeUnit unit) throws InterruptedException, ExecutionException, TimeoutException {
-        requireMayWait();
-        return super.get(timeout, unit);
-    }
-
     /** Whether nothing runs when it completes. */
     boolean isBare() {
         return getNumberOfDependents() == 0;
     }
 
-    private void requireMayWait() {
-        if (!isDone()) {
-            callbacks.requireOutside();
-        }
+    @Override
+    protected void requireOutside() {
+        callbacks.requireOutside();
     }
 }

@@ -264,6 +264,18 @@ public final class LogWriter {
         return appendAsync(null, ANY_SEQUENCE);
     }
 
+    /** Has all records so far flushed without a waiter, and returns the sequence after them. */
+    public long syncSoon() throws Fault {
+        lock();
+        try {
+            long end = requireEnd();
+            flushSoon();
+            return end;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     private long requireEnd() throws Fault {
         life.requireReadable();
         life.requireNotFailed();
@@ -576,24 +588,25 @@ public final class LogWriter {
     /** Called with the lock held, which it releases. Runs a flush, sleeps until there is news, or does neither. */
     @SuppressWarnings("ThreadPriorityCheck")
     private void unlockAndStep(long number, boolean maySleep, boolean arriving) throws Fault {
-        boolean virtual = VirtualThreads.isCurrent();
+        boolean virtual = VirtualThreads.sharesItsCarrier();
         boolean givesWay;
         Flush flush;
         Waiters.Waiter waiter = null;
         try {
             boolean mayLead = !virtual || lastFlushNanos < CARRIER_NANOS;
-            // Virtual threads are not preempted. If the first flushed at once, those behind it on its carrier could never join it.
+            // Virtual threads are not preempted. If the first flushed at once, those behind it on its carrier could
+            // never join it.
             givesWay = virtual && arriving && commit.isIdle() && !commit.isDurable(number);
             flush = mayLead && !givesWay ? takeFor(number) : null;
             if (flush == null && !commit.isDurable(number)) {
                 if (commit.hasFailed()) {
                     throw life.unknownOutcome();
                 }
+                // While callers gather, no running flush would wake them, so one stays awake to start the next.
+                boolean needed = mayLead && commit.isIdle() && mayStart() && (gathering.takeWatch() || !arriving);
                 if (!mayLead && !commit.hasStarted(number)) {
                     flushSoon();
                 }
-                // While callers gather, no running flush would wake them, so one stays awake to start the next.
-                boolean needed = mayLead && commit.isIdle() && mayStart() && (gathering.takeWatch() || !arriving);
                 waiter = maySleep && !needed && !commit.hasFailed() ? waiters.add(number) : null;
             }
         } finally {
@@ -613,7 +626,9 @@ public final class LogWriter {
         Flush flush;
         lock();
         try {
-            flush = spacing.isOn() || !commit.isOldest(number) || VirtualThreads.isCurrent() ? null : takeFor(number);
+            flush = spacing.isOn() || !commit.isOldest(number) || VirtualThreads.sharesItsCarrier()
+                    ? null
+                    : takeFor(number);
         } finally {
             lock.unlock();
         }

@@ -8,6 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Tells virtual threads from others, in code that is built for a Java without them. */
 final class VirtualThreads {
     private static final @Nullable MethodHandle IS_VIRTUAL = find();
+    private static final boolean ALWAYS_UNMOUNT = Runtime.version().feature() >= 24;
 
     private VirtualThreads() {}
 
@@ -20,6 +21,14 @@ final class VirtualThreads {
         } catch (ReflectiveOperationException e) {
             throw new LinkageError("Thread.isVirtual is missing", e);
         }
+    }
+
+    /**
+     * Whether this is a virtual thread that may count on others of its carrier to run. Before JDK 24 one of them may keep the carrier
+     * while it waits inside {@code synchronized}, and would wait for ever for a flush that is left to another.
+     */
+    static boolean sharesItsCarrier() {
+        return ALWAYS_UNMOUNT && isCurrent();
     }
 
     static boolean isCurrent() {

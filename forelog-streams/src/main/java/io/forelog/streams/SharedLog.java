@@ -289,7 +289,11 @@ public final class SharedLog extends SharedLogView {
 
     /** {@return the future of {@link #awaitArchived}, on the terms of {@link Forelog#archivedAsync}} */
     public CompletableFuture<Void> archivedAsync() {
-        return log.syncAsync().thenCompose(log::archivedAsync);
+        try {
+            return log.archivedAsync(carrier.syncSoon());
+        } catch (LogException e) {
+            return CompletableFuture.failedFuture(e);
+        }
     }
 
     /**

@@ -74,9 +74,14 @@ public final class SharedLogStats {
                 .toList();
     }
 
-    /** {@return of the streams' cursors, the one with the most records ahead of it, and the name of its stream. Those of the log as a whole are in {@link #log()}} */
-    public Optional<Map.Entry<String, CursorStats>> slowestCursor() {
-        return Optional.ofNullable(notable.cursor);
+    /** {@return of the streams' cursors, the one with the most records ahead of it. Those of the log as a whole are in {@link #log()}} */
+    public Optional<CursorStats> slowestCursor() {
+        return Optional.ofNullable(notable.cursor).map(Map.Entry::getValue);
+    }
+
+    /** {@return the name of the stream that has the {@link #slowestCursor()}} */
+    public Optional<String> streamOfSlowestCursor() {
+        return Optional.ofNullable(notable.cursor).map(Map.Entry::getKey);
     }
 
     /** {@return as {@link SharedLogView#lossMarked()}} */

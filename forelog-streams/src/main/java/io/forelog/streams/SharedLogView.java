@@ -115,6 +115,17 @@ public sealed class SharedLogView implements Closeable permits SharedLog {
     }
 
     /**
+     * Finds the first record of any stream from that time on.
+     *
+     * @param time the time
+     * @return as {@link #positionAt(Instant, long)} from position 0
+     * @throws LogException if the storage fails
+     */
+    public final long positionAt(Instant time) throws LogException {
+        return positionAt(time, 0);
+    }
+
+    /**
      * Finds a record of any stream by time. Timestamps may be out of order.
      *
      * @param time the time

@@ -344,7 +344,7 @@ final class Upkeep {
             throw carrier.refusals()
                     .refused(
                             "the shared log was repaired, restored or copied in part, so any stream may have lost records or"
-                                    + " values. Its streams can be read, but not changed until that loss is accepted: call acceptLoss(), or run"
+                                    + " values. Its streams can be read, but not changed until that loss is accepted: call acceptLoss(), or stop the owner and run"
                                     + " `forelog streams " + carrier.refusals().location() + " --accept-loss`");
         }
     }

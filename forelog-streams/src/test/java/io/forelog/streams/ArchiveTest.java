@@ -1,11 +1,16 @@
 package io.forelog.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.forelog.Archive;
 import io.forelog.ArchiveStats;
 import io.forelog.Archives;
+import io.forelog.Forelog;
+import io.forelog.KeyRing;
 import io.forelog.LogException;
+import io.forelog.LogKeyException;
+import io.forelog.LogView;
 import io.forelog.Options;
 import io.forelog.testkit.SimulatedDisk;
 import java.io.IOException;
@@ -16,6 +21,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.crypto.spec.SecretKeySpec;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -182,6 +188,74 @@ class ArchiveTest {
             far.intercept((operation, path, bytes) -> {});
             CompletableFuture.allOf(set, noChange, archived).get();
             assertThat(log.archiveStats().orElseThrow().lagRecords()).isZero();
+        }
+    }
+
+    @Test
+    void futuresThatAreGivenUpInAnOutageLeaveTheirPlaces() throws Exception {
+        try (SharedLog log =
+                SharedLog.open(host.disk.path("/log"), Options.defaults().withArchive(archive))) {
+            log.stream("a").append(new byte[1]);
+            breakTheArchive();
+            log.stream("a").write(new byte[1]);
+            for (int i = 0; i < 70_000; i++) {
+                assertThat(log.archivedAsync().cancel(false)).isTrue();
+            }
+            CompletableFuture<Void> waitsInACallback = log.archivedAsync().thenRun(() -> {
+                var unused = log.applyAsync(new Changes().add("a", new byte[1]));
+                log.archivedAsync().join();
+            });
+
+            far.intercept((operation, path, bytes) -> {});
+            assertThatThrownBy(waitsInACallback::join).hasCauseInstanceOf(IllegalStateException.class);
+            log.archivedAsync().get();
+            assertThat(log.archiveStats().orElseThrow().lagRecords()).isZero();
+        }
+    }
+
+    @Test
+    void ownerThatLacksTheKeyTakesNeitherTheLogNorItsArchive() throws IOException {
+        Options keyed = Options.defaults().withArchive(archive).withEncryption(Host.KEYS);
+        try (SharedLog log = SharedLog.open(host.disk.path("/log"), keyed)) {
+            log.stream("a").append(new byte[1]);
+        }
+        List<Path> tiers = List.of(host.disk.path("/log"), far.path("/archive"));
+        List<Long> before = epochsOf(tiers);
+
+        KeyRing other = KeyRing.of(2, new SecretKeySpec(new byte[32], "AES"));
+        for (Options lacking : List.of(Options.defaults().withArchive(archive), keyed.withEncryption(other))) {
+            for (String place : List.of("/log", "/empty")) {
+                assertThatThrownBy(() -> SharedLog.open(host.disk.path(place), lacking))
+                        .isInstanceOf(LogKeyException.class)
+                        .hasMessageContaining("key 1");
+            }
+        }
+        assertThat(epochsOf(tiers)).isEqualTo(before);
+    }
+
+    private static List<Long> epochsOf(List<Path> logs) throws LogException {
+        List<Long> epochs = new ArrayList<>();
+        for (Path log : logs) {
+            try (LogView view = Forelog.openView(log)) {
+                epochs.add(view.undatedStats().epoch());
+            }
+        }
+        return epochs;
+    }
+
+    @Test
+    void noteOfAnEncryptedLogHasNoCauseThatMayNameAStream() throws IOException {
+        host.settings = host.settings.withEncryption(Host.KEYS);
+        try (SharedLog log = host.open();
+                LogView view = Forelog.openView(Host.LOG, host.options())) {
+            fill(log, 10);
+            breakTheArchive();
+            log.drop("s1");
+            assertThatThrownBy(log::purge).hasMessageContaining("the host is down");
+            host.background.tick();
+
+            assertThat(log.backgroundFailures().get("purging")).contains("the host is down");
+            assertThat(view.undatedStats().backgroundFailures().get("purging")).contains("only in the owner's warning");
         }
     }
 }

@@ -291,6 +291,18 @@ class LogContractTest {
     }
 
     @Test
+    void callbackThatWaitsForALaterEndIsRefused() throws IOException {
+        CompletableFuture<Long> later = log.whenPast(5).thenApply(end -> end);
+        CompletableFuture<Long> first = log.whenPast(0).thenApply(end -> later.join());
+        fill(1);
+        // A thread that waits for a stage may run it, so this one only looks.
+        while (!first.isDone()) {
+            Thread.onSpinWait();
+        }
+        assertThatThrownBy(first::join).hasCauseInstanceOf(IllegalStateException.class);
+    }
+
+    @Test
     void retentionByRecordsStopsAtACursorUnlessThatLagsPastItsLimit() throws IOException {
         fill(10);
         log.saveCursor("c", 4);

@@ -121,7 +121,7 @@ public final class ForelogSource<T> implements Source<T, LogSplit, SplitsState>,
      */
     public static <T> ForelogSource<T> from(String location, TypeInformation<T> type, RecordMapper<T> mapper) {
         requireNonNull(mapper);
-        return withHeadersFrom(
+        return from(
                 location,
                 type,
                 (log, sequence, timestamp, key, value, headers) -> mapper.map(log, sequence, timestamp, key, value));
@@ -136,8 +136,7 @@ public final class ForelogSource<T> implements Source<T, LogSplit, SplitsState>,
      * @param mapper makes an element from each record
      * @return the source
      */
-    public static <T> ForelogSource<T> withHeadersFrom(
-            String location, TypeInformation<T> type, HeadersMapper<T> mapper) {
+    public static <T> ForelogSource<T> from(String location, TypeInformation<T> type, HeadersMapper<T> mapper) {
         return new ForelogSource<>(
                 new Elements.OfRecords<>(requireNonNull(type), requireNonNull(mapper)),
                 new SourceSettings(Names.absolute(location)));

@@ -127,7 +127,7 @@ class SinkJobsTest {
     @Test
     void headersGoFromTheSinkToTheSource() throws Exception {
         write(sink().withHeaders(word -> List.of(new Header("length", new byte[] {(byte) word.length()}))), "BATCH");
-        ForelogSource<String> source = ForelogSource.withHeadersFrom(
+        ForelogSource<String> source = ForelogSource.from(
                 root.toString(),
                 Types.STRING,
                 (log, sequence, timestamp, key, value, headers) ->

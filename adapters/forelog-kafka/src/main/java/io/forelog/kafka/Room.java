@@ -9,6 +9,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.ReentrantLock;
 import org.apache.kafka.clients.producer.BufferExhaustedException;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Says when the spool is full, which is well before its log is: the forwarder needs room to set a record aside, and a full disk would fail the log.
@@ -24,15 +25,15 @@ final class Room {
 
     private final Spool spool;
     private final SharedLog log;
-    private final File directory;
+    private final @Nullable File directory;
     private final long capacity;
     private final AtomicLong allowance = new AtomicLong();
     private final ReentrantLock looking = new ReentrantLock();
 
-    Room(Spool spool, String location) {
+    Room(Spool spool, @Nullable File directory) {
         this.spool = spool;
         this.log = spool.log;
-        this.directory = new File(location);
+        this.directory = directory;
         this.capacity = spool.capacity;
     }
 
@@ -73,7 +74,10 @@ final class Room {
     }
 
     private long roomOnDisk() {
-        long total = directory.isDirectory() ? directory.getTotalSpace() : 0;
+        if (directory == null || !directory.isDirectory()) {
+            return Long.MAX_VALUE;
+        }
+        long total = directory.getTotalSpace();
         return total == 0 ? Long.MAX_VALUE : directory.getUsableSpace() - Math.min(MAX_DISK_MARGIN_BYTES, total / 4);
     }
 }

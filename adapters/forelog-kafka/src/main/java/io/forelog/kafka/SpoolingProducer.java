@@ -7,7 +7,9 @@ import io.forelog.LogState;
 import io.forelog.Options;
 import io.forelog.streams.SharedLog;
 import java.io.Closeable;
+import java.io.File;
 import java.io.IOException;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.time.Clock;
 import java.time.Duration;
@@ -75,7 +77,7 @@ public final class SpoolingProducer<K, V> implements Producer<K, V> {
 
     private SpoolingProducer(
             SharedLog log,
-            String location,
+            @Nullable File onDisk,
             Options options,
             Settings settings,
             Serializer<K> keys,
@@ -86,7 +88,7 @@ public final class SpoolingProducer<K, V> implements Producer<K, V> {
         this.values = values;
         this.clock = options.clock();
         this.spool = new Spool(log, options.batchLimit());
-        this.room = new Room(spool, location);
+        this.room = new Room(spool, onDisk);
 
         this.forwarder = new Forwarder(settings, spool);
         this.metrics = SpoolMetrics.of(settings, spool, forwarder);
@@ -107,8 +109,7 @@ public final class SpoolingProducer<K, V> implements Producer<K, V> {
      */
     public static <K, V> SpoolingProducer<K, V> open(String location, Options options, Properties producerProperties)
             throws LogException {
-        Settings settings = new Settings(producerProperties, false);
-        return open(location, options, settings, settings.serializer(true), settings.serializer(false));
+        return open(() -> SharedLog.open(location, options), new File(location), options, producerProperties);
     }
 
     /**
@@ -124,7 +125,8 @@ public final class SpoolingProducer<K, V> implements Producer<K, V> {
      */
     public static <K, V> SpoolingProducer<K, V> open(Path directory, Options options, Properties producerProperties)
             throws LogException {
-        return open(directory.toAbsolutePath().toString(), options, producerProperties);
+        File onDisk = directory.getFileSystem().equals(FileSystems.getDefault()) ? directory.toFile() : null;
+        return open(() -> SharedLog.open(directory, options), onDisk, options, producerProperties);
     }
 
     /**
@@ -143,15 +145,40 @@ public final class SpoolingProducer<K, V> implements Producer<K, V> {
     public static <K, V> SpoolingProducer<K, V> open(
             String location, Options options, Properties producerProperties, Serializer<K> keys, Serializer<V> values)
             throws LogException {
-        return open(location, options, new Settings(producerProperties, true), keys, values);
+        Settings settings = new Settings(producerProperties, true);
+        return open(() -> SharedLog.open(location, options), new File(location), options, settings, keys, values);
+    }
+
+    private interface Opener {
+        SharedLog open() throws LogException;
     }
 
     private static <K, V> SpoolingProducer<K, V> open(
-            String location, Options options, Settings settings, Serializer<K> keys, Serializer<V> values)
-            throws LogException {
-        SharedLog log = SharedLog.open(location, options);
+            Opener opener, @Nullable File onDisk, Options options, Properties properties) throws LogException {
+        Settings settings = new Settings(properties, false);
+        Serializer<K> keys = settings.serializer(true);
+        Serializer<V> values = settings.serializer(false);
         try {
-            return new SpoolingProducer<>(log, location, options, settings, keys, values);
+            return open(opener, onDisk, options, settings, keys, values);
+        } catch (LogException | RuntimeException e) {
+            try (keys;
+                    values) {
+                throw e;
+            }
+        }
+    }
+
+    private static <K, V> SpoolingProducer<K, V> open(
+            Opener opener,
+            @Nullable File onDisk,
+            Options options,
+            Settings settings,
+            Serializer<K> keys,
+            Serializer<V> values)
+            throws LogException {
+        SharedLog log = opener.open();
+        try {
+            return new SpoolingProducer<>(log, onDisk, options, settings, keys, values);
         } catch (LogException | RuntimeException e) {
             try (log) {
                 throw e;

@@ -71,7 +71,7 @@ class WithoutBrokersTest {
     }
 
     private void open(Options options) throws LogException {
-        producer = SpoolingProducer.open(Place.LOCATION, on(disk, options), properties);
+        producer = SpoolingProducer.open(disk.path("/log"), options, properties);
     }
 
     private double metric(String name) {
@@ -123,13 +123,7 @@ class WithoutBrokersTest {
         assertThat(ManagementFactory.getPlatformMBeanServer()
                         .getAttribute(new ObjectName("kafka.producer:type=forelog-spool,client-id=own"), "lag-records"))
                 .isEqualTo(1.0);
-        assertThat(producer.log()
-                        .stats()
-                        .slowestCursor()
-                        .orElseThrow()
-                        .getValue()
-                        .lag())
-                .isOne();
+        assertThat(producer.log().stats().slowestCursor().orElseThrow().lag()).isOne();
     }
 
     @Test

@@ -14,8 +14,6 @@ import io.micrometer.core.instrument.binder.MeterBinder;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
@@ -50,7 +48,7 @@ public final class SharedLogMetrics implements MeterBinder, AutoCloseable {
         Observed.Reading reading = () -> {
             SharedLogStats now = log.stats();
             latest.set(now);
-            nameSlowest(now.slowestCursor());
+            nameSlowest(rowsOfSlowest(now));
             return now.log();
         };
         this.carrier = new ForelogMetrics(new Observed(reading, log::state, owned), name);
@@ -79,23 +77,20 @@ public final class SharedLogMetrics implements MeterBinder, AutoCloseable {
     }
 
     private static ToLongFunction<SharedLogStats> ofSlowest(ToLongFunction<CursorStats> figure) {
-        return now -> now.slowestCursor()
-                .map(cursor -> figure.applyAsLong(cursor.getValue()))
-                .orElse(0L);
+        return now -> now.slowestCursor().map(figure::applyAsLong).orElse(0L);
     }
 
     /** One that has caught up is not named, so that an idle log makes no new series. */
-    private synchronized void nameSlowest(Optional<Map.Entry<String, CursorStats>> cursor) {
-        List<MultiGauge.Row<?>> rows = cursor.stream()
-                .filter(found -> found.getValue().lag() > 0)
-                .<MultiGauge.Row<?>>map(found -> MultiGauge.Row.of(
-                        Tags.of(
-                                "stream",
-                                found.getKey(),
-                                "cursor",
-                                found.getValue().name()),
-                        found.getValue().lag()))
+    private static List<MultiGauge.Row<?>> rowsOfSlowest(SharedLogStats now) {
+        return now.slowestCursor().stream()
+                .filter(cursor -> cursor.lag() > 0)
+                .<MultiGauge.Row<?>>map(cursor -> MultiGauge.Row.of(
+                        Tags.of("stream", now.streamOfSlowestCursor().orElseThrow(), "cursor", cursor.name()),
+                        cursor.lag()))
                 .toList();
+    }
+
+    private synchronized void nameSlowest(List<MultiGauge.Row<?>> rows) {
         slowest.forEach(gauge -> gauge.register(rows, true));
     }
 
@@ -108,7 +103,7 @@ public final class SharedLogMetrics implements MeterBinder, AutoCloseable {
     @Override
     public void close() {
         synchronized (this) {
-            nameSlowest(Optional.empty());
+            nameSlowest(List.of());
             slowest.clear();
         }
         carrier.close();

@@ -59,7 +59,9 @@ class OneCarrierIT {
             assertThat(log.nextSequence() - before).isEqualTo(THREADS * APPENDS);
             assertThat(syncs.get()).isLessThan(THREADS * APPENDS / 4);
             if (syncNanos > 0) {
-                assertThat(onTheCarrier.get()).as("the first shows that they are slow").isLessThan(APPENDS / 4);
+                assertThat(onTheCarrier.get())
+                        .as("the first shows that they are slow")
+                        .isLessThan(APPENDS / 4);
             }
         }
     }

@@ -88,6 +88,9 @@ final class AppendCommand extends CreatingCommand {
                             ? "--ack prints the sequences of one stream, so give --stream NAME."
                             : "--all-streams needs --format jsonl, whose records name their streams.");
         }
+        if (anyTimestamp && format != Format.JSONL) {
+            throw new Failure(Failure.USAGE, "--any-timestamp needs --format jsonl, whose records have timestamps.");
+        }
         if (stream.name != null && retention.dropsRecords()) {
             throw new Failure(
                     Failure.USAGE,

@@ -20,6 +20,7 @@ import io.forelog.streams.SharedLog;
 import io.forelog.streams.SharedLogView;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.List;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -68,6 +69,11 @@ abstract class BaseCommand implements Callable<Integer> {
     /** Whether it can destroy the records of a running owner, and so asks whether there is one. */
     boolean knocks() {
         return false;
+    }
+
+    /** Those of the common options that mean nothing to it, and so are not offered. */
+    List<String> withoutOptions() {
+        return List.of();
     }
 
     Options options() throws IOException {

@@ -38,6 +38,11 @@ final class CheckCommand extends BaseCommand {
     }
 
     @Override
+    List<String> withoutOptions() {
+        return List.of("--standby", "--lease", "--take-over", "--owner-name", "--expect-owner", "--key-file");
+    }
+
+    @Override
     public Integer call() throws IOException {
         List<PlaceCheck.Result> results = new ArrayList<>();
         new PlaceCheck(location, Options.defaults(), result -> {

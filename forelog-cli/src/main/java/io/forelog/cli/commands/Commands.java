@@ -2,7 +2,9 @@ package io.forelog.cli.commands;
 
 import java.util.List;
 import java.util.Set;
+import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 
 /** The list of commands. */
 public final class Commands {
@@ -66,6 +68,16 @@ public final class Commands {
             }
         }
         return ALL;
+    }
+
+    /** Sets one of them up. */
+    public static CommandLine lineOf(Class<?> command) {
+        CommandLine line = new CommandLine(command);
+        if (line.getCommand() instanceof BaseCommand usingALog) {
+            CommandSpec spec = line.getCommandSpec();
+            usingALog.withoutOptions().forEach(name -> spec.remove(spec.findOption(name)));
+        }
+        return line;
     }
 
     /** Whether a command or option can cost records or stop an owner. No one should run it because a guess said so. */

@@ -9,6 +9,7 @@ import io.forelog.cli.output.Failure;
 import io.forelog.cli.output.ProgressLine;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -49,6 +50,11 @@ final class CopyCommand extends CreatingCommand {
             description = "Stop before the first record of that time, or where a batch ends before it.")
     @Nullable
     Instant until;
+
+    @Override
+    List<String> withoutOptions() {
+        return OwnerOptions.FOR_OWNERS;
+    }
 
     @Override
     public Integer call() throws IOException {

@@ -39,6 +39,11 @@ final class InfoCommand extends LogCommand {
     boolean json;
 
     @Override
+    List<String> withoutOptions() {
+        return OwnerOptions.FOR_OWNERS;
+    }
+
+    @Override
     public Integer call() throws IOException {
         try (LogView log = openView()) {
             LogStats stats = log.stats();
@@ -169,13 +174,11 @@ final class InfoCommand extends LogCommand {
         for (String stream : all.streamsHoldingSpace()) {
             row("held", "by the stream " + stream);
         }
-        for (Map.Entry<String, CursorStats> slowest :
-                all.slowestCursor().stream().toList()) {
-            CursorStats cursor = slowest.getValue();
+        for (CursorStats cursor : all.slowestCursor().stream().toList()) {
             row(
                     "slowest",
                     "cursor " + cursor.name() + ", lag " + cursor.lag() + behind(cursor) + ", of the stream "
-                            + slowest.getKey());
+                            + all.streamOfSlowestCursor().orElseThrow());
         }
     }
 

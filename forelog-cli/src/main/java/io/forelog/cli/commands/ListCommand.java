@@ -8,6 +8,7 @@ import io.forelog.cli.output.Escapes;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
 import java.io.StringWriter;
+import java.util.List;
 import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,6 +37,11 @@ final class ListCommand extends BaseCommand {
     @Override
     String location() {
         return root;
+    }
+
+    @Override
+    List<String> withoutOptions() {
+        return OwnerOptions.FOR_OWNERS;
     }
 
     @Override

@@ -2,6 +2,7 @@ package io.forelog.cli.commands;
 
 import io.forelog.Options;
 import io.forelog.cli.output.Failure;
+import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,8 @@ import picocli.CommandLine.Option;
 
 /** The flags that say how a command gets a log that may have an owner, and keeps it. */
 final class OwnerOptions {
+    static final List<String> FOR_OWNERS = List.of("--standby", "--lease");
+
     @Option(
             names = "--standby",
             paramLabel = "TIME",
@@ -22,7 +25,7 @@ final class OwnerOptions {
             paramLabel = "TIME",
             order = 78,
             description =
-                    "On an object store or HDFS, count as dead after this long a silence, or with none never. Default: 10s.")
+                    "As the owner on an object store or HDFS, count as dead after this long a silence, or with none never. Default: 10s.")
     @Nullable
     String lease;
 

@@ -10,6 +10,7 @@ import io.forelog.cli.output.Failure;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -43,6 +44,11 @@ final class RepairCommand extends LogCommand {
     @Override
     boolean knocks() {
         return true;
+    }
+
+    @Override
+    List<String> withoutOptions() {
+        return List.of("--lease");
     }
 
     @Override

@@ -3,6 +3,7 @@ package io.forelog.cli.commands;
 import io.forelog.cli.input.CountConverter;
 import io.forelog.cli.output.Selection;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -22,6 +23,11 @@ final class TailCommand extends PrintingCommand {
             names = {"-f", "--follow"},
             description = "Changes nothing, since it always follows.")
     boolean follow;
+
+    @Override
+    List<String> withoutOptions() {
+        return OwnerOptions.FOR_OWNERS;
+    }
 
     @Override
     public Integer call() throws IOException {

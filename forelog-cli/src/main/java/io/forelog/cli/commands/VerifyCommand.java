@@ -4,6 +4,7 @@ import io.forelog.Verification;
 import io.forelog.cli.output.Amounts;
 import io.forelog.cli.output.Failure;
 import java.io.IOException;
+import java.util.List;
 import picocli.CommandLine.Command;
 
 @Command(
@@ -11,6 +12,11 @@ import picocli.CommandLine.Command;
         description = "Checks every byte that matters, and lists all damage. The log may be in use.",
         footer = {"%nExample:", "  forelog verify orders"})
 final class VerifyCommand extends LogCommand {
+    @Override
+    List<String> withoutOptions() {
+        return OwnerOptions.FOR_OWNERS;
+    }
+
     @Override
     public Integer call() throws IOException {
         Verification result = verify();

@@ -8,6 +8,7 @@ import static java.nio.file.attribute.PosixFilePermission.OTHERS_READ;
 import static java.nio.file.attribute.PosixFilePermission.OTHERS_WRITE;
 
 import io.forelog.storage.Audience;
+import io.forelog.storage.support.Audiences;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
@@ -44,7 +45,8 @@ public final class FileModes {
     private static Audience through(Audience audience, Path path, PosixFilePermission group, PosixFilePermission others)
             throws IOException {
         PosixFileAttributes found = Files.readAttributes(path, PosixFileAttributes.class);
-        return audience.through(
+        return Audiences.through(
+                audience,
                 found.group().getName(),
                 found.permissions().contains(group),
                 found.permissions().contains(others));

@@ -148,6 +148,11 @@ public final class OwnedCarrier extends Carrier {
         return refusals().call(writer::sync);
     }
 
+    /** Has all flushed, and returns the end that the log will then have. */
+    public long syncSoon() throws LogException {
+        return refusals().call(writer::syncSoon);
+    }
+
     public void cleanWith(StreamCleaner cleaner) {
         Internals.cleanWith(log, cleaner);
     }

@@ -1,6 +1,7 @@
 package io.forelog.hdfs;
 
 import io.forelog.storage.Audience;
+import io.forelog.storage.support.Audiences;
 import java.io.FileNotFoundException;
 import java.io.IOException;
 import org.apache.hadoop.fs.FileStatus;
@@ -27,7 +28,8 @@ final class Permissions {
             try {
                 FileStatus found = cluster.files().getFileStatus(path);
                 FsPermission mode = found.getPermission();
-                audience = audience.through(
+                audience = Audiences.through(
+                        audience,
                         found.getGroup(),
                         mode.getGroupAction().implies(FsAction.EXECUTE),
                         mode.getOtherAction().implies(FsAction.EXECUTE));
