@@ -50,8 +50,11 @@ public final class LogWriter {
     /** For a platform thread, giving way a few times is cheaper than parking and being woken, when a flush is short. */
     private static final int YIELDS_BEFORE_PARKING = 32;
 
-    /** A virtual thread keeps its carrier while it syncs a file. Once flushes take longer than this, it leaves them to the background. */
-    private static final long CARRIER_NANOS = 500_000;
+    /**
+     * A virtual thread keeps its carrier while it syncs a file. Once flushes take longer than this, it leaves them to the background. That
+     * costs a crowd a fifth of its speed, so it is done early only where no other carrier can go on.
+     */
+    private static final long CARRIER_NANOS = Runtime.getRuntime().availableProcessors() > 1 ? 5_000_000 : 500_000;
 
     /** For how long a key serves callers who cannot wait. Kept for longer, it could bring back one that has been retired. */
     private static final long PREPARED_KEY_NANOS = TimeUnit.MINUTES.toNanos(1);

@@ -25,7 +25,7 @@ class OneCarrierIT {
     @ParameterizedTest
     @CsvSource({"plain, append, 0", "plain, join, 0", "stream, append, 0", "plain, append, 2", "stream, join, 2"})
     void appendsShareSyncsAndSlowOnesLeaveTheCarrierFree(String kind, String call, String syncMillis) throws Exception {
-        VirtualJvm.run(OneCarrierIT.class, "-Djdk.virtualThreadScheduler.parallelism=1", kind, call, syncMillis);
+        VirtualJvm.run(OneCarrierIT.class, "-XX:ActiveProcessorCount=1", kind, call, syncMillis);
     }
 
     public static void main(String[] arguments) throws Exception {
