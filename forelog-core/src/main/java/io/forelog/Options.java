@@ -295,7 +295,7 @@ public final class Options {
     }
 
     /**
-     * Has an owner ship the log's records to an archive. The log stores that link, so from then on it cannot be compacted.
+     * Has an owner ship the log's records to an archive. The log stores that link.
      *
      * @param archive where, and on which terms
      * @return a copy with that {@link #archive()}

@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.forelog.Forelog;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -80,6 +81,20 @@ class SimulatedDiskTest {
             assertThat(file.write(bytes)).isEqualTo(700);
             assertThatThrownBy(() -> file.write(bytes)).hasMessage("No space left on device");
             assertThat(file.write(sectors("b"), 0)).isEqualTo(512);
+        }
+    }
+
+    /** The manual's example. */
+    @Test
+    void acknowledgedRecordSurvivesAPowerLoss() throws IOException {
+        long seed = 1;
+        byte[] bytes = {7};
+        SimulatedDisk disk = new SimulatedDisk(seed);
+        try (Forelog log = Forelog.open(disk.path("/orders"))) {
+            long sequence = log.append(bytes);
+            try (Forelog recovered = Forelog.open(disk.afterPowerLoss().path("/orders"))) {
+                assertThat(recovered.read(sequence).value()).isEqualTo(bytes);
+            }
         }
     }
 }

@@ -370,4 +370,18 @@ class JournalTest {
             assertThat(owner.streams()).isEmpty();
         }
     }
+
+    @Test
+    void manualsConfigurationWorks() throws IOException {
+        String settings = Files.readString(Path.of("../../docs/pekko.md"))
+                .replaceFirst("(?s).*```hocon(.*?)```.*", "$1")
+                .replace(
+                        "\"/mnt/backup/bank\"",
+                        ConfigUtil.quoteString(directory.resolve("archive").toString()));
+        try (Systems systems = new Systems(directory.resolve("bank"), settings)) {
+            assertThat(systems.entity("a").persist("one")).isEqualTo("one");
+            assertThat(systems.store().log().awaitArchived(Duration.ofMinutes(1)))
+                    .isTrue();
+        }
+    }
 }

@@ -1,5 +1,6 @@
 package io.forelog.release;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.forelog.Options;
@@ -11,6 +12,7 @@ import java.nio.file.SimpleFileVisitor;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -83,6 +85,31 @@ class ManualIT {
                 }
             }
         }
+    }
+
+    @Test
+    void eachTermIsExplainedOnce() throws IOException {
+        List<String> terms = new ArrayList<>();
+        for (Path page : files(".md")) {
+            if (page.startsWith(ROOT.resolve("docs"))) {
+                Pattern.compile("(?<![*\\w])\\*([A-Za-z][A-Za-z ]+)\\*")
+                        .matcher(Files.readString(page))
+                        .results()
+                        .forEach(term ->
+                                terms.add(term.group(1).toLowerCase(Locale.ROOT).replaceFirst("s$", "")));
+            }
+        }
+        assertThat(terms).contains("owner").doesNotHaveDuplicates();
+    }
+
+    @Test
+    void dependenciesAndTheTarballHaveTheVersionOfTheBuild() throws IOException {
+        String version = Files.readString(ROOT.resolve("pom.xml")).replaceFirst("(?s).*?<version>(.*?)<.*", "$1");
+        assertThat(bare(Files.readString(ROOT.resolve("README.md"))))
+                .contains(
+                        "<groupId>io.forelog</groupId><artifactId>forelog-core</artifactId><version>" + version + "<",
+                        "\"io.forelog:forelog-core:" + version + "\"");
+        assertThat(ROOT.resolve("docs/command-line.md")).content(UTF_8).contains("forelog-" + version + ".tar.gz");
     }
 
     @Test

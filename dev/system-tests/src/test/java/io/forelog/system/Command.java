@@ -24,15 +24,18 @@ final class Command implements AutoCloseable {
 
     Command(Map<String, String> environment, Object... arguments) throws IOException {
         ProcessBuilder builder = new ProcessBuilder(words(arguments));
-        builder.environment().keySet().removeIf(name -> name.startsWith("AWS_") || name.startsWith("HADOOP_"));
-        builder.environment()
-                .putAll(Map.of(
-                        "AWS_ACCESS_KEY_ID", S3Server.ACCESS_KEY,
-                        "AWS_SECRET_ACCESS_KEY", S3Server.SECRET_KEY,
-                        "AWS_EC2_METADATA_DISABLED", "true"));
+        isolate(builder.environment());
         builder.environment().putAll(environment);
         process = builder.start();
         out = process.inputReader(UTF_8);
+    }
+
+    static void isolate(Map<String, String> environment) {
+        environment.keySet().removeIf(name -> name.startsWith("AWS_") || name.startsWith("HADOOP_"));
+        environment.putAll(Map.of(
+                "AWS_ACCESS_KEY_ID", S3Server.ACCESS_KEY,
+                "AWS_SECRET_ACCESS_KEY", S3Server.SECRET_KEY,
+                "AWS_EC2_METADATA_DISABLED", "true"));
     }
 
     static List<String> words(Object... arguments) {
