@@ -63,14 +63,19 @@ class LastCopyTest {
     }
 
     @Test
-    void fullLogOffloadsNothingWhileItsArchiveCannotBeLookedAt() throws IOException {
+    void fullLogOffloadsNothingWhileItsArchiveCannotBeLookedAt() throws Exception {
         tiers.options = tiers.options.withSizeCap(32 << 10);
         try (Forelog log = tiers.filled(60).open()) {
             Tiers.await(log);
             tiers.outage(true);
             assertThatThrownBy(() -> Tiers.append(log, 1000))
                     .isInstanceOf(LogFullException.class)
-                    .hasMessageContaining("network is down");
+                    .hasMessageContaining("archive");
+            // The first refusal may come while shipping is about to report the cause.
+            while (log.archiveStats().orElseThrow().lastError().isEmpty()) {
+                Thread.sleep(1);
+            }
+            assertThatThrownBy(() -> Tiers.append(log, 1)).hasMessageContaining("network is down");
             assertThat(log.archiveStats().orElseThrow().localSequence()).isZero();
         }
     }
