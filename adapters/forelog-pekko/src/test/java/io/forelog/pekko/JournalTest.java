@@ -54,6 +54,14 @@ class JournalTest {
         return new Systems(Place.LOCATION, settings, place::in);
     }
 
+    private void failWrites() {
+        disk.intercept((operation, path, bytes) -> {
+            if (operation == SimulatedDisk.Operation.WRITE) {
+                throw new IOException("Input/output error");
+            }
+        });
+    }
+
     private static byte[] noise(int length) {
         byte[] bytes = new byte[length];
         new Random(length).nextBytes(bytes);
@@ -161,11 +169,7 @@ class JournalTest {
             Entity entity = systems.entity("a");
             Entity idle = systems.entity("b");
             entity.persist("one");
-            disk.intercept((operation, path, bytes) -> {
-                if (operation == SimulatedDisk.Operation.WRITE) {
-                    throw new IOException("Input/output error");
-                }
-            });
+            failWrites();
             assertThat((Throwable) entity.persist("two"))
                     .isInstanceOf(LogException.class)
                     .hasMessageContaining("Input/output error");
@@ -189,11 +193,7 @@ class JournalTest {
             idle.persist("one");
             mounted.set(disk.afterPowerLoss());
             idle.persist("two");
-            disk.intercept((operation, path, bytes) -> {
-                if (operation == SimulatedDisk.Operation.WRITE) {
-                    throw new IOException("Input/output error");
-                }
-            });
+            failWrites();
             assertThat(systems.entity("other").persist("any")).isInstanceOf(LogException.class);
             assertThat(systems.entity("other").failure).isNull();
 

@@ -69,10 +69,16 @@ class SpoolTest {
 
     private SpoolingProducer<String, String> open(Object location, Options options, boolean exactlyOnce)
             throws LogException {
+        return openAs(exactlyOnce ? topic : null, location, options);
+    }
+
+    /** Without an id, it uses no transactions. */
+    private static SpoolingProducer<String, String> openAs(String id, Object location, Options options)
+            throws LogException {
         Properties properties = Broker.producerProperties(broker.address);
         properties.put("max.block.ms", 5000);
-        if (exactlyOnce) {
-            properties.put("transactional.id", topic);
+        if (id != null) {
+            properties.put("transactional.id", id);
         }
         return SpoolingProducer.open(
                 location.toString(), options, properties, new StringSerializer(), new StringSerializer());
@@ -286,11 +292,7 @@ class SpoolTest {
     }
 
     private static SpoolingProducer<String, String> openGolden(Path spool) throws LogException {
-        Properties properties = Broker.producerProperties(broker.address);
-        properties.put("max.block.ms", 5000);
-        properties.put("transactional.id", "golden");
-        return SpoolingProducer.open(
-                spool.toString(), Options.defaults(), properties, new StringSerializer(), new StringSerializer());
+        return openAs("golden", spool, Options.defaults());
     }
 
     /** Never change its zip. */

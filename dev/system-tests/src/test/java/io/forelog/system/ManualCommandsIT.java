@@ -20,7 +20,7 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
-/** Runs the commands of each page in order, on the test servers. The one that names a device is only parsed, by {@code HelpTest}. */
+/** Runs the commands of each page in order, on the test servers. The benchmark and the one that names a device are only parsed, by {@code HelpTest}. */
 @Tag("heavy")
 @DisabledOnOs(OS.WINDOWS)
 class ManualCommandsIT {
