@@ -1,70 +1,32 @@
 package io.forelog.streams;
 
-import static java.util.Objects.requireNonNull;
-
 import io.forelog.LogException;
 import io.forelog.LogReader;
 import io.forelog.NoSuchRecordException;
+import io.forelog.streams.carrier.CarriedRecord;
 import io.forelog.streams.carrier.Carrier;
 import io.forelog.streams.carrier.CursorKeeper;
 import io.forelog.streams.carrier.FieldReader;
 import io.forelog.streams.carrier.Scan;
-import java.util.Arrays;
 import java.util.function.BooleanSupplier;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Reads the carrier in order, and shows the records of streams that are alive when it meets them. What is dead stays dead, so it does not matter
  * whether a record has left the log yet. For one thread at a time.
  */
 final class AllStreams implements Scan.Source {
-    private static final int CACHED = 1 << 11;
-
     /** A view learns of removals only by a look, which it takes in no more than a tenth of the time. */
     private static final long LOOK_NANOS = 20_000_000;
 
     private static final int LOOK_SHARE = 10;
 
-    /** A stream at one moment, or without a state one that was dropped. It saves the table's lock for as long as no record of it goes. */
-    private static final class Seen {
-        final long number;
-        final @Nullable StreamState state;
-        final int version;
-        final long first;
-        final long next;
-        final @Nullable Cuts cuts;
-        final long asOf;
-
-        /** The table's count of versions when this was last found to hold. It saves a look at the state, which is seldom in the processor's cache. */
-        long checked;
-
-        /** Under the table's lock. */
-        Seen(StreamTable table, long number) {
-            this.number = number;
-            this.state = table.numbered(number);
-            this.version = state == null ? 0 : state.version();
-            this.first = state == null ? 0 : state.first;
-            this.next = state == null ? 0 : state.next;
-            this.cuts = state == null || state.cuts.list().isEmpty() ? null : state.cuts;
-            this.asOf = table.position;
-            this.checked = table.totals.versions;
-        }
-
-        boolean stillHolds(long versions) {
-            if (checked != versions && state != null && state.version() != version) {
-                return false;
-            }
-            checked = versions;
-            return true;
-        }
-    }
-
     private final Keeper keeper;
     private final Carrier carrier;
     private final Scan scan;
+    private final CarriedRecord record;
     private final CursorKeeper cursors;
     private final Label label = new Label();
-    private final @Nullable Seen[] cache = new Seen[CACHED];
+    private SeenStreams seen;
     private StreamTable table;
     private long asOf;
     private long nextLookNanos;
@@ -77,10 +39,8 @@ final class AllStreams implements Scan.Source {
     private boolean betweenSets = true;
 
     // Of the record that was shown last.
-    private int slot;
     private long position = -1;
     private long setStart;
-    private int payloadBytes;
 
     AllStreams(Keeper keeper, CursorKeeper cursors, long from) throws LogException {
         this.keeper = keeper;
@@ -88,6 +48,7 @@ final class AllStreams implements Scan.Source {
         this.cursors = cursors;
         this.wanted = from;
         this.table = keeper.look(now -> now);
+        this.seen = new SeenStreams(table, keeper.pages());
         this.asOf = table.position;
         this.nextLookNanos = System.nanoTime() + LOOK_NANOS;
         if (from > asOf) {
@@ -97,6 +58,7 @@ final class AllStreams implements Scan.Source {
         }
         cursors.beginAt(from);
         this.scan = carrier.newScan();
+        this.record = scan.record();
     }
 
     LogReader asReader() {
@@ -107,7 +69,7 @@ final class AllStreams implements Scan.Source {
         long start = System.nanoTime();
         StreamTable latest = keeper.look(now -> now);
         if (!latest.equals(table)) {
-            Arrays.fill(cache, null); // A view has made its table anew.
+            seen = new SeenStreams(latest, keeper.pages()); // A view has made its table anew.
             table = latest;
         }
         asOf = table.position;
@@ -117,28 +79,28 @@ final class AllStreams implements Scan.Source {
 
     @Override
     public boolean next() throws LogException {
-        carrier.requireReadable();
         try {
             while (nextRecord()) {
-                boolean alive = label.kind.isRecord() && isAlive(scan.record().position());
+                long at = record.position();
+                boolean alive = label.read(record).kind.isRecord() && seen.isAlive(label, at);
                 betweenSets |= !label.continuesSet;
-                wanted = scan.record().position() + 1;
+                wanted = at + 1;
                 if (alive) {
-                    show();
+                    show(at);
                     return true;
                 }
             }
             return false;
         } catch (FieldReader.Malformed e) {
             scanning = false;
-            throw Label.malformed(carrier.refusals(), scan.record().position(), e);
+            throw Label.malformed(carrier.refusals(), record.position(), e);
         } catch (LogException | RuntimeException | Error e) {
             scanning = false; // So that another call meets the same record.
             throw e;
         }
     }
 
-    /** Moves to the next record of the carrier that the table knows of, and reads its label. */
+    /** Moves to the next record of the carrier that the table knows of. */
     private boolean nextRecord() throws LogException {
         while (wanted < to) {
             if (wanted >= asOf || (keeper instanceof ViewTable && System.nanoTime() - nextLookNanos > 0)) {
@@ -153,8 +115,7 @@ final class AllStreams implements Scan.Source {
                     scan.start(wanted, Long.MAX_VALUE);
                     scanning = true;
                 }
-                if (scan.next() && scan.record().position() < Math.min(asOf, to)) {
-                    label.read(scan.record());
+                if (scan.next() && record.position() < Math.min(asOf, to)) {
                     return true;
                 }
                 wanted = Math.min(asOf, to);
@@ -167,36 +128,19 @@ final class AllStreams implements Scan.Source {
             }
             scanning = false;
         }
+        carrier.requireReadable(); // The scan and a look check this for themselves.
         return false;
     }
 
-    private void show() {
-        position = scan.record().position();
+    private void show(long at) {
+        position = at;
         setStart = betweenSets ? position : setStart;
         betweenSets = false;
-        payloadBytes = label.keyBytes + scan.record().bytesAfterKey();
         scan.showAs(label.sequence, label.kind == Kind.KEYED_RECORD ? label.keyBytes : -1);
     }
 
-    /** Of the label's record, whose stream this leaves in the cache. */
-    private boolean isAlive(long at) throws LogException {
-        slot = (int) label.stream & (CACHED - 1);
-        Seen seen = cache[slot];
-        if (seen == null || seen.number != label.stream || at >= seen.asOf || !seen.stillHolds(table.totals.versions)) {
-            seen = table.read(() -> new Seen(table, label.stream));
-            cache[slot] = seen;
-        }
-        if (label.sequence < seen.first || label.sequence >= seen.next) {
-            return false;
-        }
-        if (seen.cuts == null || seen.cuts.lowestSince(at) > label.sequence) {
-            return true;
-        }
-        return seen.cuts.certainSince(at) > label.sequence && new Liveness(table, keeper.pages()).isAlive(label, at);
-    }
-
     String stream() {
-        return requireNonNull(requireNonNull(cache[slot]).state).name;
+        return seen.nameOf(label.stream);
     }
 
     long position() {
@@ -204,7 +148,7 @@ final class AllStreams implements Scan.Source {
     }
 
     int payloadBytes() {
-        return payloadBytes;
+        return label.keyBytes + record.bytesAfterKey();
     }
 
     /** The position of the first record that was shown of the last one's set. */

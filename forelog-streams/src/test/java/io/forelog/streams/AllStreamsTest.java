@@ -1,6 +1,7 @@
 package io.forelog.streams;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
@@ -72,6 +73,25 @@ class AllStreamsTest {
             assertThat(streamsOf(reader)).containsExactly("b98", "b99");
             assertThat(reader.nextPosition()).isEqualTo(log.nextPosition());
             assertThatThrownBy(() -> log.readAll(log.nextPosition() + 1)).isInstanceOf(NoSuchRecordException.class);
+        }
+    }
+
+    @Test
+    void readerFailsOnceItsLogIsClosedWhereverItStands() throws IOException {
+        List<SharedReader> readers;
+        try (SharedLog log = host.open()) {
+            log.apply(new Changes().add("a", new byte[1]).add("a", new byte[1]));
+            readers = List.of(
+                    log.readAll(0),
+                    log.readAll(0),
+                    log.readAll(log.nextPosition()),
+                    log.readAll(0).endingAt(0));
+            assertThat(readers.get(1).next()).isTrue();
+        }
+        for (SharedReader reader : readers) {
+            try (reader) {
+                assertThatIllegalStateException().isThrownBy(reader::next).withMessageContaining("closed");
+            }
         }
     }
 
