@@ -77,6 +77,22 @@ class AllStreamsTest {
     }
 
     @Test
+    void readerOfAViewGoesOnWhenTheViewHasMadeItsTableAnew() throws IOException {
+        try (SharedLog log = host.open()) {
+            add(log, "a", "b");
+            try (SharedLogView view = host.view();
+                    SharedReader reader = view.readAll(0)) {
+                assertThat(streamsOf(reader)).containsExactly("a0", "b0");
+                add(log, "a", "a", "b", "c");
+                log.apply(new Changes().trimBefore("a", 2).drop("b"));
+                assertThat(log.upkeep.snapshots.write(false)).isTrue();
+
+                assertThat(streamsOf(reader)).containsExactly("a2", "c0");
+            }
+        }
+    }
+
+    @Test
     void readerFailsOnceItsLogIsClosedWhereverItStands() throws IOException {
         List<SharedReader> readers;
         try (SharedLog log = host.open()) {

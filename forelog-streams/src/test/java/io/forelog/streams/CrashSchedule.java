@@ -264,9 +264,12 @@ final class CrashSchedule {
     /** As when other threads go on. It is given up if the log has taken another meanwhile, which its lock would prevent. */
     private void snapshotAmidChanges() throws IOException {
         Snapshots snapshots = log.upkeep.snapshots;
-        long before = snapshots.start();
-        Snapshots.Taking snapshot = snapshots.new Taking(false);
         try {
+            if (random.nextBoolean()) {
+                snapshots.new Taking(false).step(); // An attempt that ends after its first part.
+            }
+            long before = snapshots.start();
+            Snapshots.Taking snapshot = snapshots.new Taking(false);
             do {
                 change();
                 retain();
