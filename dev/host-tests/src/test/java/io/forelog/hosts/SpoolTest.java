@@ -108,6 +108,11 @@ class SpoolTest {
         return recordsOf(name).stream().map(record -> text(record.value())).toList();
     }
 
+    /** Without transactions, a record that was on its way when an attempt ended comes again, and only its first arrival counts. */
+    private static List<String> arrivalsAt(String name, boolean exactlyOnce) {
+        return exactlyOnce ? valuesOf(name) : valuesOf(name).stream().distinct().toList();
+    }
+
     private static List<String> reasons(SpoolingProducer<?, ?> producer) throws LogException {
         LogStream rejected = producer.log().stream("rejected");
         try (Stream<StoredRecord> records = rejected.records(rejected.firstSequence())) {
@@ -168,11 +173,7 @@ class SpoolTest {
                 }
             }
             drain(producer);
-            assertThat(
-                            exactlyOnce
-                                    ? valuesOf(topic)
-                                    : valuesOf(topic).stream().distinct().toList())
-                    .isEqualTo(good);
+            assertThat(arrivalsAt(topic, exactlyOnce)).isEqualTo(good);
             assertThat(reasons(producer))
                     .extracting(reason -> reason.replaceAll("Exception.*", ""))
                     .containsExactlyInAnyOrder(
@@ -191,7 +192,7 @@ class SpoolTest {
             recordsOf(topic + "-later"); // Returns when the broker knows it.
             assertThat(producer.resendRejected()).isEqualTo(9);
             drain(producer);
-            assertThat(valuesOf(topic + "-later")).containsExactly("late 500", "late 550");
+            assertThat(arrivalsAt(topic + "-later", exactlyOnce)).containsExactly("late 500", "late 550");
             assertThat(reasons(producer)).hasSize(7);
         }
     }
